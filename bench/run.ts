@@ -19,6 +19,7 @@ const measures = {
   verdict: () => import("./verdict.ts"),
   compare: () => import("./compare.ts"),
   "in-turn": () => import("./in-turn.ts"),
+  reach: () => import("./reach.ts"),
   git: async (folder) => (await import("./git.ts")).git(folder),
   "code-owners": () => import("./code-owners.ts"),
   blame: () => import("./blame.ts"),

@@ -69,6 +69,8 @@ export type WordCounts = ReadonlyMap<string, ReadonlyMap<string, number>>
 export interface Snapshot {
   /** Looks for whole words, in their own case, in the files with these extensions. */
   readonly countWords: (words: ReadonlyArray<string>, extensions: ReadonlyArray<string>) => Answer<WordCounts>
+  /** The files with these extensions in which a line matches. The pattern must be valid in Perl too. */
+  readonly filesWith: (line: RegExp, extensions: ReadonlyArray<string>) => Answer<ReadonlyArray<string>>
   /** Reads files in the order given, and leaves out each that would pass a limit. */
   readonly texts: (
     paths: ReadonlyArray<string>,

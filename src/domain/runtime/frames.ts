@@ -15,6 +15,9 @@ import { filesOf } from "./trace/stack.ts"
 /** What a pull request does to a file, in any language. */
 export interface FileEdit {
   readonly path: string
+  /** Where it was, if it is moved. */
+  readonly movedFrom?: string
+  readonly isRemoved: boolean
   /** Its new version, as far as the diff shows it. */
   readonly lines: ReadonlyArray<Line>
   readonly added: ReadonlyArray<Line>

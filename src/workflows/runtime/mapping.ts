@@ -43,13 +43,18 @@ const mapFile = Effect.fnUntraced(function* (source: DiffSource, file: ChangedFi
 export const isDocument = (path: string): boolean =>
   /(?:\.(?:md|adoc|rst)|(?:^|\/)(?:LICENSE|NOTICE|CODEOWNERS|\.gitignore))$/i.test(path)
 
-const editOf = (path: string, read: Either.Either<ReadonlyArray<DiffRow>, string>): FileEdit => {
+const editOf = (
+  { path, oldPath, status }: ChangedFile,
+  read: Either.Either<ReadonlyArray<DiffRow>, string>,
+): FileEdit => {
   const lines = Either.isRight(read) ? read.right.filter(isLine) : []
   const only = (side: "old" | "new", other: "old" | "new") =>
     lines.flatMap((row) => (row[other] === undefined ? [{ line: row[side] ?? 0, text: row.text }] : []))
   const now = lines.flatMap((row) => (row.new === undefined ? [] : [{ line: row.new, text: row.text }]))
   return {
     path,
+    movedFrom: status === "renamed" ? oldPath : undefined,
+    isRemoved: status === "removed",
     lines: now,
     added: only("new", "old"),
     removed: only("old", "new"),
@@ -63,10 +68,10 @@ const editsOf = (source: DiffSource, files: ReadonlyArray<ChangedFile>) =>
     files.toSorted((a, b) => Number(!languageOf(a.path)) - Number(!languageOf(b.path))),
     (file, at) =>
       at >= limits.sourceFiles
-        ? Effect.succeed(editOf(file.path, Either.left(`only ${limits.sourceFiles} files are read`)))
+        ? Effect.succeed(editOf(file, Either.left(`only ${limits.sourceFiles} files are read`)))
         : Effect.match(Stream.runCollect(source.rows(file)), {
-            onSuccess: (rows) => editOf(file.path, Either.right([...rows])),
-            onFailure: () => editOf(file.path, Either.left("its diff could not be read")),
+            onSuccess: (rows) => editOf(file, Either.right([...rows])),
+            onFailure: () => editOf(file, Either.left("its diff could not be read")),
           }),
     { concurrency },
   )

@@ -1,90 +1,70 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { languageOf, languages, unparsedLanguageOf } from "../../domain/code/languages/index.ts"
+import { languageOf, unparsedLanguageOf } from "../../domain/code/languages/index.ts"
 import { joined } from "../../domain/common/text.ts"
 import type { PullRequest } from "../../domain/pulls/pull-request.ts"
-import { isTestFile } from "../../domain/review/review-order.ts"
 import { hashOf } from "../../domain/runtime/finding.ts"
 import type { FileEdit } from "../../domain/runtime/frames.ts"
-import { unitsOf } from "../../domain/runtime/handlers.ts"
-import {
-  changedIn,
-  type CodeFile,
-  hintsOf,
-  isSharedWith,
-  labelOfCode,
-  type Located,
-  nameOfCode,
-  ranIn,
-  reachIn,
-  searchNameOf,
-} from "../../domain/runtime/reach.ts"
-import type { Trace } from "../../domain/runtime/trace/model.ts"
+import { type Changed, changedIn, goneFrom, templateNameOf } from "../../domain/runtime/reach/changed.ts"
+import { type CodeFile, nameOfUnit } from "../../domain/runtime/reach/units.ts"
+import { type Head, type Recording, type Unrun, unrunIn } from "../../domain/runtime/reach/unrun.ts"
+import { fullName, type Trace } from "../../domain/runtime/trace/model.ts"
 import { type Judgement, type Unproven, withUnproven } from "../../domain/runtime/verdict.ts"
 import { withTimeShare } from "../../kit/deadline.ts"
 import type { Snapshot } from "../../services/git.ts"
-import { maxSourceBytes, readSyntax } from "../code/outline.ts"
+import { maxSourceBytes } from "../code/outline.ts"
 import { commitIn, headRemoteOf, requireGit } from "../common/git.ts"
+import { readCodeFile, readHead } from "./head.ts"
 
-/** Each step goes up by one file. */
-const limits = { steps: 8, names: 300, filesPerStep: 60, bytesPerStep: 2 ** 20 }
 const shownNames = 8
 
-const unitsIn = (path: string, source: string) => Effect.flatten(readSyntax(path, source, unitsOf))
+interface Changes {
+  readonly files: ReadonlyArray<CodeFile>
+  readonly changed: ReadonlyArray<Changed>
+}
 
-const readChanges = Effect.fnUntraced(function* ({ path, sides }: FileEdit) {
+const readChanges = Effect.fnUntraced(function* ({ path, movedFrom, isRemoved, sides }: FileEdit) {
   const { old, new: source } = yield* sides
-  const file: CodeFile = { path, source, units: source === "" ? [] : yield* unitsIn(path, source) }
-  return { file, changed: source === "" ? [] : changedIn(file, yield* unitsIn(path, old)) }
+  const name = templateNameOf(path)
+  if (name !== undefined) return { files: [], changed: [{ path, name, source }] }
+  if (movedFrom !== undefined && old + source === "") return { files: [], changed: [] }
+  const [before, now] = yield* Effect.all([readCodeFile(path, old), readCodeFile(path, source)])
+  return { files: isRemoved ? [] : [now], changed: changedIn(before, now) }
 })
 
-/** The changed code that nothing in these files shows to have run, each with all that leads to it. */
-type FindOpen = (files: ReadonlyArray<CodeFile>) => ReadonlyArray<Open>
-type Open = Readonly<{ changed: Located; reach: ReadonlyArray<Located> }>
-
-/** Adds the files that may call the open code, and then their callers, until it is known to have run. */
-const withCallers = Effect.fnUntraced(function* (
-  snapshot: Snapshot,
-  known: ReadonlyArray<CodeFile>,
-  findOpen: FindOpen,
-) {
-  const files = [...known]
-  const tried = new Set(known.map(({ path }) => path))
-  for (let step = 0; step < limits.steps; step++) {
-    const all = findOpen(files).flatMap(({ reach }) => reach)
-    const wanted = [...new Map(all.map((one) => [one.unit, one])).values()]
-      .map((one) => ({ ...one, name: searchNameOf(one.unit) ?? "" }))
-      .filter(({ name }) => name !== "")
-      .slice(-limits.names)
-    const counts = yield* snapshot.countWords(
-      [...new Set(wanted.flatMap((one) => [one.name, ...hintsOf(one)]))],
-      languages.flatMap(({ extensions }) => extensions),
-    )
-    const holders = wanted.flatMap((one) =>
-      [...(counts.get(one.name)?.keys() ?? [])].filter(
-        (path) => isSharedWith(path, one) || hintsOf(one).some((hint) => counts.get(hint)?.has(path)),
-      ),
-    )
-    const paths = [...new Set(holders)]
-      .filter((path) => !tried.has(path) && !isTestFile(path))
-      .slice(0, limits.filesPerStep)
-    if (paths.length === 0) break
-    for (const path of paths) tried.add(path)
-    const texts = yield* snapshot.texts(paths, { fileBytes: maxSourceBytes, totalBytes: limits.bytesPerStep })
-    for (const [path, source] of texts)
-      files.push({ path, source, units: yield* Effect.orElseSucceed(unitsIn(path, source), () => []) })
-  }
-  return findOpen(files)
+/** A moved file's names are gone from its old place. The diff has no text of one that is only moved. */
+const readMoves = Effect.fnUntraced(function* (snapshot: Snapshot, moved: ReadonlyArray<FileEdit>) {
+  const texts = yield* snapshot.texts(
+    moved.map(({ path }) => path),
+    { fileBytes: maxSourceBytes, totalBytes: maxSourceBytes },
+  )
+  const old = yield* Effect.allSuccesses(
+    moved.map(({ path, movedFrom = path }) => readCodeFile(movedFrom, texts.get(path) ?? "")),
+  )
+  return old.flatMap((file) => goneFrom(file))
 })
 
-const inHead = Effect.fnUntraced(function* (
+const headOf = ({ files, changed }: Changes): Head => ({
+  files,
+  gone: changed.flatMap((one) => ("unit" in one && one.unit.isGone ? [one] : [])),
+  hasAllWith: () => false,
+  routing: "none",
+})
+
+const searchHead = Effect.fnUntraced(function* (
   pull: PullRequest,
-  known: ReadonlyArray<CodeFile>,
-  findOpen: FindOpen,
+  recording: Recording,
+  changes: Changes,
+  moved: ReadonlyArray<FileEdit>,
 ) {
   const git = yield* requireGit
-  const head = yield* commitIn(yield* headRemoteOf(pull), pull.source.commit)
-  return yield* git.withSnapshot(head, (snapshot) => withCallers(snapshot, known, findOpen))
+  const commit = yield* commitIn(yield* headRemoteOf(pull), pull.source.commit)
+  return yield* git.withSnapshot(commit, (snapshot) =>
+    Effect.flatMap(readMoves(snapshot, moved), (gone) => {
+      const changed = [...changes.changed, ...gone]
+      return readHead(snapshot, headOf({ ...changes, changed }), (head) => unrunIn(head)(changed, recording))
+    }),
+  )
 })
 
 /** The id stays the same for as long as the same code is named, and is not changed. */
@@ -99,12 +79,21 @@ const unproven = (
   return items.length > 0 ? [{ id, text: `${title}: ${labels}${more}`, remedy }] : []
 }
 
-const routeOf = ({ reach }: Open) => reach.flatMap(({ unit }) => unit.routes)[0]
-
-const itemOf = (open: Open) => ({
-  key: `${open.changed.file.path} ${nameOfCode(open.changed)} ${open.changed.unit.code}`,
-  label: labelOfCode(open.changed, routeOf(open)),
-})
+const itemOf = ({ changed, route }: Unrun) => {
+  const path = route?.path.replace(/\/+/g, "/").replace(/(?<=.)\/$/, "")
+  const where = joined([route?.verb !== "CONSUMER" && route?.verb, path], " ")
+  if (!("unit" in changed))
+    return { key: `${changed.path} ${changed.source}`, label: joined([changed.path, where]) }
+  const { file, unit, branch } = changed
+  const line = branch
+    ? file.code.slice(0, file.code.slice(branch.from).search(/\S/) + branch.from).split("\n").length
+    : unit.line
+  const name = joined([unit.isGone && "what uses the removed", nameOfUnit(unit)], " ")
+  return {
+    key: `${file.path} ${name} ${unit.code}`,
+    label: joined([joined([name, where]), `(${file.path}:${line})`], " "),
+  }
+}
 
 interface Subject {
   readonly pull: PullRequest
@@ -116,37 +105,44 @@ interface Subject {
   readonly accept: ReadonlyArray<string>
 }
 
-const findUnproven = Effect.fnUntraced(function* ({ pull, files, filesCut, after, recordsMethods }: Subject) {
-  const [unread, read] = yield* Effect.partition(
-    (yield* files).filter(({ path }) => languageOf(path) ?? unparsedLanguageOf(path)),
-    (file) =>
-      Effect.mapError(readChanges(file), (why) => ({ key: file.path, label: `${file.path} (${why})` })),
+const findUnproven = Effect.fnUntraced(function* (subject: Subject, recording: Recording) {
+  const { pull, filesCut } = subject
+  const edits = (yield* subject.files).filter(
+    ({ path }) => languageOf(path) ?? unparsedLanguageOf(path) ?? templateNameOf(path),
   )
-  const ran = ranIn(after, recordsMethods)
-  const findOpen: FindOpen = (known) => {
-    const reachOf = reachIn(known)
-    return read
-      .flatMap((one) => one.changed.map((changed) => ({ changed, reach: reachOf(changed) })))
-      .filter(({ reach }) => !reach.some(ran))
+  const [unread, read] = yield* Effect.partition(edits, (file) =>
+    Effect.mapError(readChanges(file), (why) => ({ key: file.path, label: `${file.path} (${why})` })),
+  )
+  const changes: Changes = {
+    files: read.flatMap(({ files }) => files),
+    changed: read.flatMap(({ changed }): Changes["changed"] => changed),
   }
-  const known = read.map(({ file }) => file)
-  const near = findOpen(known)
-  const canGoOn = ({ changed }: Open) => searchNameOf(changed.unit) !== undefined
-  const far = near.some(canGoOn) ? yield* Effect.either(inHead(pull, known, findOpen)) : Either.right(near)
-  const open = Either.getOrElse(far, () => near)
-  // A value or a type that no route uses has no more to run than its loading.
-  const unrouted = open.filter(
-    (one) => !routeOf(one) && (!["value", "type"].includes(one.changed.unit.kind) || Either.isLeft(far)),
-  )
+  // Elsewhere, a compiler finds what still uses a moved file.
+  const moved = edits.filter(({ path, movedFrom }) => movedFrom !== undefined && languageOf(path)?.exports)
+  const near = { unrun: unrunIn(headOf(changes))(changes.changed, recording), isCut: true }
+  const far =
+    near.unrun.length + moved.length > 0
+      ? yield* Effect.either(searchHead(pull, recording, changes, moved))
+      : Either.right(near)
+  const { unrun, isCut } = Either.getOrElse(far, () => near)
+  const having = (why: Unrun["why"]) =>
+    unrun.filter((one) => one.why === why && (isCut || !one.isOnlyLoaded)).map(itemOf)
   return [
+    ...unproven("Not called after the change", having("not called"), "Send calls that reach this code"),
+    ...unproven("Too few successful calls reach", having("too few calls"), "Send more"),
     ...unproven(
-      "Not called after the change",
-      open.filter(routeOf).map(itemOf),
-      "Send calls that reach this code",
+      "Spans do not show whether a call took the branch that leads to",
+      having("in a branch"),
+      "Start a span in that branch",
     ),
     ...unproven(
       "No call is known to reach",
-      unrouted.map(itemOf),
+      [
+        ...having("unknown"),
+        ...(Either.isLeft(far)
+          ? moved.map(({ path }) => ({ key: path, label: `what uses the moved ${path}` }))
+          : []),
+      ],
       Either.isLeft(far)
         ? "git could not search for its callers: check git with `bucketdive doctor` and try again"
         : "Give it a span of its own name and make it run",
@@ -165,5 +161,9 @@ export const requireChangesRan = Effect.fnUntraced(function* (judgement: Judgeme
   // Where methods are recorded, those that did not run are already named.
   const failsAnyway = judgement.verdict === "regression" || (recordsMethods && judgement.toSettle.length > 0)
   if (after.length === 0 || (failsAnyway && accept.length === 0)) return judgement
-  return withUnproven(judgement, yield* withTimeShare(0.5)(findUnproven(subject)), accept)
+  const thin = new Set(
+    judgement.comparisons.filter(({ needs }) => needs).map(({ entryPoint }) => fullName(entryPoint)),
+  )
+  const recording = { calls: after, recordsMethods, isJudged: ({ root }: Trace) => !thin.has(fullName(root)) }
+  return withUnproven(judgement, yield* withTimeShare(0.5)(findUnproven(subject, recording)), accept)
 })

@@ -14,6 +14,8 @@ import { contains } from "./text.ts"
 /** A name in code, outside comments and strings, and not where it is declared. */
 export interface Use {
   readonly name: string
+  /** Its offset in the source. */
+  readonly at: number
   readonly line: number
   /** The last line of its arguments. */
   readonly end: number
@@ -77,7 +79,8 @@ const qualifierOf = (node: Node, code: string, { accessor = dot }: Language) => 
   return isKey ? literalAround(node) : undefined
 }
 
-const argumentsOf = (name: Node) => {
+/** The list of arguments that follows a name. */
+export const argumentsOf = (name: Node): Node | undefined => {
   let node: Node | null = name
   for (let end = name.endIndex; node && node.endIndex <= end; node = node.parent) {
     let next = node.nextNamedSibling
@@ -155,6 +158,7 @@ export const sourceFileOf = (syntax: Syntax, names: ReadonlyArray<string> = []):
     return [
       {
         name,
+        at: from,
         line: node.startPosition.row + 1,
         end: (list ?? node).endPosition.row + 1,
         qualifier,

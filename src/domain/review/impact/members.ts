@@ -1,5 +1,5 @@
 // Whether a use means a member of a type.
-import { foldersOf } from "../../code/languages/modules.ts"
+import { inOneFolder } from "../../code/languages/modules.ts"
 import { headerOf, isSelf, type SourceFile, type Use } from "../../code/source/uses.ts"
 import { type ChangedName, homeOf } from "./changed-names.ts"
 import { ancestorsOf, isComposed, typesCalled } from "./inheritance.ts"
@@ -149,7 +149,7 @@ export const matchMember = (
   )
     return undefined
   const knowsOwner =
-    mentions(file.code, owner) || foldersOf(file.path).join() === foldersOf(changed.old.file.path).join()
+    mentions(file.code, owner) || inOneFolder(file.path, changed.old.file.path)
   const fitsBare = kind !== "function" || (isGone && qualifier !== undefined && isCalledBare(changed.old))
   const fitted = use.arguments === undefined ? fitsBare : takes(changed.old, use.arguments)
   if (!fitted || (qualifier && delegatesTo(changed, qualifier))) return undefined

@@ -66,7 +66,7 @@ export const isNamedAfter = (qualifier: string | undefined, type: string) => {
 }
 
 /** The types that the file writes for a variable, in `Order order`, `order: Order` or `order = new Order`. */
-const typesWrittenFor = ({ code, language }: SourceFile, variable: string) => {
+export const typesWrittenFor = ({ code, language }: SourceFile, variable: string) => {
   const written = language.resultFirst
     ? `\\b[A-Z]\\w*(?:<[^;=()]*>)?\\??(?=\\s+${variable}\\s*[=;,:){])`
     : `(?<=\\b${variable}\\??: *)[&\\w][\\w&<>[\\].:|' ]*`

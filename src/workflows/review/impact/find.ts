@@ -3,7 +3,7 @@ import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { familyOf, languages } from "../../../domain/code/languages/index.ts"
-import { foldersOf, moduleOf } from "../../../domain/code/languages/modules.ts"
+import { inOneFolder, moduleOf } from "../../../domain/code/languages/modules.ts"
 import { lineOf, type SourceFile, sourceFileOf, wordPattern } from "../../../domain/code/source/uses.ts"
 import type { FileDiff } from "../../../domain/review/diff.ts"
 import {
@@ -107,10 +107,9 @@ const candidatesOf = (changed: ChangedName, counts: WordCounts, home: string, mo
   const nearest = holders.toSorted(byNearnessTo(home))
   const clue = clueOf(changed)
   if (clue === undefined) return { holders, likely: nearest }
-  const sharesFolder = (path: string) => foldersOf(path).join("/") === foldersOf(home).join("/")
   const [others, withClue] = Arr.partition(
     nearest,
-    (path) => (counts.get(clue)?.has(path) ?? false) || (change !== "body" && sharesFolder(path)),
+    (path) => (counts.get(clue)?.has(path) ?? false) || (change !== "body" && inOneFolder(path, home)),
   )
   // Of a common name's files, only one that also names the type could be told to use this member.
   const skipsOthers =

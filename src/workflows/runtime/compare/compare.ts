@@ -7,7 +7,7 @@ import { InvalidInput } from "../../../domain/common/errors.ts"
 import { joined, plural } from "../../../domain/common/text.ts"
 import type { Comparison } from "../../../domain/runtime/pairs/report.ts"
 import { type Edits, isSettled, judgePairs, looks } from "../../../domain/runtime/pairs/judge.ts"
-import { callsOf, type SeriesCalls } from "../../../domain/runtime/pairs/series.ts"
+import { callsOf, entrySpanOf, type SeriesCalls } from "../../../domain/runtime/pairs/series.ts"
 import { commitIn, ranCommit } from "../../../domain/runtime/trace/versions.ts"
 import { type Judgement, unmatchedIn } from "../../../domain/runtime/verdict.ts"
 import { Bitbucket } from "../../../services/bitbucket/index.ts"
@@ -30,9 +30,12 @@ interface CompareInput {
 
 const defaults = { otlpPort: 4318, seconds: 120 }
 
-/** Without a route, any segment of a call's path may be a parameter. */
-const callsAfter = ({ after, hasRoute, request: { verb, path } }: SeriesCalls) =>
-  hasRoute ? after : after.map((call) => ({ ...call, root: { ...call.root, methodName: verb, url: path } }))
+/** With the service's own name. Without a route, any segment of a call's path may be a parameter. */
+const callsAfter = ({ after, exchanges, hasRoute, request: { verb, path } }: SeriesCalls) => {
+  const [service] = exchanges.flatMap((one) => entrySpanOf(one.after)?.service ?? [])
+  const named = hasRoute ? { service } : { service, methodName: verb, url: path }
+  return after.map((call) => ({ ...call, root: { ...call.root, ...named } }))
+}
 
 /** A pull request, as far as a comparison needs it. */
 export const readSubject = Effect.fnUntraced(function* (address: PrAddress) {

@@ -1,0 +1,80 @@
+// The parts of a function that a call may leave out. Spans do not say which of them ran.
+import { rangeOf, type Syntax } from "../../code/source/declarations.ts"
+import type { Node } from "../../code/source/node.ts"
+import { type SourceRange, tokensOf } from "../../code/source/text.ts"
+
+export interface Branch extends SourceRange {
+  /** What decides whether it runs. */
+  readonly condition: string
+}
+
+const choices = [
+  ...["if", "if_statement", "if_expression", "if_modifier", "unless", "unless_modifier"],
+  ...["switch_statement", "switch_expression", "expression_switch_statement", "type_switch_statement"],
+  ...["select_statement", "match_statement", "match_expression", "when_expression", "case"],
+  ...["ternary_expression", "conditional_expression", "conditional"],
+]
+const catches = ["catch_clause", "except_clause", "catch_block", "rescue"]
+const returns = ["return_statement", "return_expression", "return"]
+
+const conditionOf = (node: Node) => {
+  // Python writes `a if b else c`, and Kotlin `when (a)`. Go and Kotlin also have a choice with no condition.
+  const unnamed = node.namedChildren[node.type === "conditional_expression" ? 1 : 0]
+  const named = ["condition", "value", "subject"].flatMap((field) => node.childForFieldName(field) ?? [])
+  return named[0] ?? (/_case$|^when(?:_entry)?$/.test(unnamed?.type ?? "") ? undefined : unnamed)
+}
+
+const armsOf = (node: Node): ReadonlyArray<Branch> => {
+  const condition = conditionOf(node)
+  const always = [condition, node.childForFieldName("initializer")]
+  const holdsCases = ({ type }: Node) =>
+    node.type === "match_statement" || /^(?:switch|match)_(?:body|block)$/.test(type)
+  return node.namedChildren
+    .filter((child) => !always.some((one) => one?.equals(child)))
+    .flatMap((child) => (holdsCases(child) ? child.namedChildren : [child]))
+    .map((arm) => ({ ...rangeOf(arm), condition: tokensOf(condition?.text ?? "") }))
+}
+
+/** A call that succeeded did not leave by such a branch. */
+const refuses =
+  /\b[45]\d\d\b|\berr\b|\bErr[A-Z]|[Ee]rror|Exception|NotFound|NOT_FOUND|Forbidden|Bad_?Request|Unauthori[sz]ed/
+
+const isFunction = ({ type }: Node) =>
+  /^(?!.*(?:call|invocation|_body$)).*(?:function|method|lambda|closure|func_literal|constructor)/.test(type)
+
+/** What follows a branch that returns is a branch too. */
+const restAfter = (exit: Node, code: string): ReadonlyArray<Branch> => {
+  const around: Array<Node> = []
+  let up = exit.parent
+  for (; up && !isFunction(up); up = up.parent) if (choices.includes(up.type)) around.push(up)
+  const [inner, outer] = [around[0], around.at(-1)]
+  if (!up || !inner || !outer) return []
+  const arm = armsOf(inner).find(({ from, to }) => from <= exit.startIndex && exit.startIndex < to)
+  // The answer may be written by the statement before.
+  const before = exit.parent?.namedChildren.findLast(({ endIndex }) => endIndex <= exit.startIndex)
+  const from = before && !choices.includes(before.type) ? before.startIndex : exit.startIndex
+  const text = code.slice(Math.max(from, arm?.from ?? 0), exit.endIndex).replace(/"[^"]*"|'[^']*'/g, "")
+  return !arm || refuses.test(text)
+    ? []
+    : [{ from: outer.endIndex, to: up.endIndex, condition: `after ${arm.condition}` }]
+}
+
+/** The call in `cached ?? load()`. */
+const secondOperand = (node: Node): ReadonlyArray<Branch> => {
+  const [left, operator, right] = ["left", "operator", "right"].map((field) => node.childForFieldName(field))
+  const isLazy = ["&&", "||", "??", "?:", "and", "or"].includes(operator?.type ?? "")
+  return isLazy && right?.text.includes("(")
+    ? [{ ...rangeOf(right), condition: tokensOf(left?.text ?? "") }]
+    : []
+}
+
+/** Each comes before those inside it. `code` is the source without its comments. */
+export const branchesIn = ({ root }: Syntax, code: string): ReadonlyArray<Branch> => {
+  const nodes = (types: Array<string>) => root.descendantsOfType(types).filter(({ isNamed }) => isNamed)
+  return [
+    ...nodes(choices).flatMap(armsOf),
+    ...nodes(catches).map((node) => ({ ...rangeOf(node), condition: "catch" })),
+    ...nodes(["binary_expression", "boolean_operator", "binary"]).flatMap(secondOperand),
+    ...nodes(returns).flatMap((exit) => restAfter(exit, code)),
+  ].sort((a, b) => a.from - b.from || b.to - a.to)
+}

@@ -1,0 +1,170 @@
+// What leads to a piece of code. Few functions have a span, so their callers are followed by name.
+import { foldersOf, moduleOf } from "../../code/languages/modules.ts"
+import { stemOf } from "../../code/source/outline.ts"
+import type { Use } from "../../code/source/uses.ts"
+import { moduleWordOf } from "../../review/impact/exports.ts"
+import { groupBy } from "../trace/model.ts"
+import type { Branch } from "./branches.ts"
+import { type Declared, type Meaning, meaningOf } from "./meaning.ts"
+import { branchAt, type CodeFile, type Located, type Unit, unitsAround } from "./units.ts"
+
+/** The files of the head that were read. */
+export interface Code {
+  readonly files: ReadonlyArray<CodeFile>
+  readonly gone: ReadonlyArray<Located>
+  /** Whether every file that holds this word is among them. */
+  readonly hasAllWith: (word: string) => boolean
+}
+
+export interface Caller extends Located {
+  /** It gets there only by this branch. */
+  readonly branch?: Branch
+}
+
+export interface User {
+  readonly file: CodeFile
+  readonly use: Use
+}
+
+const exportsDefault = /\b(?:export\s+default|module\.exports\s*=)\s*(?:new\s+|\w+\()*(\w*)/
+
+const isDefault = ({ file: { code, units }, unit: { from, declaration } }: Located) => {
+  const found = declaration?.owners.length === 0 && exportsDefault.exec(code)
+  if (!found) return false
+  const { 0: whole, 1: name, index } = found
+  const isNamed = units.some((one) => one.declaration?.name === name && name !== "")
+  return isNamed ? declaration?.name === name : index <= from && from <= index + whole.length
+}
+
+const defaultName = (path: string) => `default ${moduleWordOf(path) ?? ""}`
+
+/** A use under the name that its module gives it, where an import gives it another. */
+const unaliased = ({ imports, uses, language }: CodeFile): ReadonlyArray<Use> => {
+  const aliases = new Map(
+    imports.flatMap((inImport) => {
+      const [, local, path] =
+        /^(?:import|const|let|var)\s+(\w+)\s*(?:,|=|from\b)[^"']*["']([^"']*)/.exec(inImport) ?? []
+      const renamed = Array.from(
+        inImport.matchAll(/(\w+)(?:\s+as\s+|: +)(\w+)/g),
+        ([, name = "", alias]) => ({ name, alias }),
+      )
+      const all = path === undefined ? renamed : [...renamed, { name: defaultName(path), alias: local }]
+      return language.leadsTo ? all.map(({ name, alias }) => [alias, { name, inImport }] as const) : []
+    }),
+  )
+  return uses
+    .filter(({ inImport, binds }) => inImport === undefined && !binds)
+    .map((use) => (use.qualifier === undefined ? { ...use, ...aliases.get(use.name) } : use))
+}
+
+/** The word by which other code uses it. */
+const nameOf = ({ kind, declaration }: Unit) =>
+  kind === "constructor" ? undefined : declaration?.name.replace(/^[#$]|[?!=]$/g, "") || undefined
+
+/** A file that uses it holds one of the `words`. One that also holds a `hint`, its type or its module, is likelier to. */
+export const searchFor = (located: Located) => {
+  const { file, unit } = located
+  const module = moduleOf(file.path).at(-1)
+  const defined = (all: ReadonlyArray<string | undefined>) => all.filter((word) => word !== undefined)
+  return {
+    words: unit.isLocal ? [] : defined([nameOf(unit), isDefault(located) ? module : undefined]),
+    hints: defined([
+      unit.declaration?.owners.at(-1),
+      ...(unit.supertypes ?? []),
+      stemOf(file.path),
+      module,
+      file.language.sharedIn === "file" ? undefined : foldersOf(file.path).at(-1),
+    ]),
+  }
+}
+
+/** Whether a unit that ran is known to have run what it names there. */
+const runsIt = ({ file, use }: User, user: Unit, used: Unit) => {
+  const before = file.code.slice(Math.max(0, use.at - 100), use.at)
+  const isCalled = use.arguments !== undefined
+  // A constructor that is handed an object only keeps it.
+  if (used.kind === "type") return isCalled || user.kind !== "constructor"
+  if (!used.runs || user.kind === "routing") return true
+  if (user.setsUp || user.kind === "type") return isCalled && !/\bgo\s+[\w.]*$/.test(before)
+  // Of the functions in a table, any may be left out.
+  return isCalled || user.runs || /\(\s*[\w.]*$/.test(before)
+}
+
+export const callersIn = ({ files, gone, hasAllWith }: Code) => {
+  const declared = [...files.flatMap((file) => file.units.map((unit) => ({ file, unit }))), ...gone].flatMap(
+    (one) => {
+      const { declaration } = one.unit
+      const names = [nameOf(one.unit), declaration && isDefault(one) ? defaultName(one.file.path) : undefined]
+      return names.flatMap((name) => (declaration && name ? [{ ...one, declaration, name }] : []))
+    },
+  )
+  const [namesakes, namesOf] = [groupBy(declared, ({ name }) => name), groupBy(declared, ({ unit }) => unit)]
+  const uses = groupBy(
+    files.flatMap((file) => unaliased(file).map((use): User => ({ file, use }))),
+    ({ use }) => use.name,
+  )
+  const meanings = new Map<Use, Meaning>()
+  const resolve = ({ file, use }: User) => {
+    const meaning =
+      meanings.get(use) ?? meaningOf(files, file, use, namesakes.get(use.name) ?? [], hasAllWith(use.name))
+    meanings.set(use, meaning)
+    return meaning
+  }
+  const possibleUsers = (unit: Unit) =>
+    (namesOf.get(unit) ?? [])
+      .flatMap(({ name }) => uses.get(name) ?? [])
+      .filter((user) => resolve(user).candidates.some((one) => one.unit === unit))
+  const usersOf = (unit: Unit): ReadonlyArray<User> =>
+    possibleUsers(unit).filter((user) => resolve(user).isKnown)
+
+  const findCallers = ({ file: { path }, unit }: Located): ReadonlyArray<Caller> => {
+    const callers = usersOf(unit).flatMap((user) => {
+      const [around] = unitsAround(user.file.units, user.use.at)
+      if (!around || !runsIt(user, around, unit)) return []
+      const caller = { file: user.file, unit: around }
+      return [{ ...caller, branch: branchAt(caller, user.use.at) }]
+    })
+    const { name, owners = [], kind } = unit.declaration ?? {}
+    // An object was made if one of its methods ran. A field that no code names is read wherever its type is used.
+    const isOfType = kind === "constructor" || (kind === "value" && !unit.runs && callers.length === 0)
+    const isRelated = ({ declaration }: Unit) =>
+      kind === "type"
+        ? declaration?.owners.at(-1) === name
+        : isOfType && declaration?.kind === "type" && declaration.name === owners.at(-1)
+    const file = files.find((one) => one.path === path)
+    return [...callers, ...(file?.units.filter(isRelated).map((one) => ({ file, unit: one })) ?? [])]
+  }
+  const known = new Map<Unit, ReadonlyArray<Caller>>()
+  const callersOf = (located: Located) => {
+    const found = known.get(located.unit) ?? findCallers(located)
+    known.set(located.unit, found)
+    return found
+  }
+
+  return {
+    usersOf,
+    callersOf,
+    /** Whether code may use it, though that is not known. */
+    mayBeUsed: (unit: Unit): boolean => possibleUsers(unit).some((user) => !resolve(user).isKnown),
+    /** What a file means by a name at its top level. */
+    declarationOf: (file: CodeFile, name: string): Declared | undefined => {
+      const [use] = unaliased({ ...file, uses: [{ name, at: 0, line: 0, end: 0, binds: false, within: [] }] })
+      const { candidates = [], isKnown = false } = use ? resolve({ file, use }) : {}
+      return isKnown ? candidates[0] : undefined
+    },
+    /** These, and all that leads to them by the callers that count. */
+    reachOf: (
+      starts: ReadonlyArray<Located>,
+      counts: (caller: Caller) => boolean = () => true,
+    ): ReadonlyArray<Located> => {
+      const reached = new Map(starts.map((one) => [one.unit, one]))
+      // A map's loop also visits what is added on the way.
+      for (const located of reached.values())
+        for (const caller of callersOf(located).filter(counts))
+          if (!reached.has(caller.unit)) reached.set(caller.unit, caller)
+      return [...reached.values()]
+    },
+  }
+}
+
+export type Callers = ReturnType<typeof callersIn>

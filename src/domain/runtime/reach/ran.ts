@@ -1,0 +1,164 @@
+// What recorded calls are known to have run. Spans name routes and seldom functions, so each route is given to the
+// handler with the best claim to it.
+import { foldersOf } from "../../code/languages/modules.ts"
+import { isProbe } from "../routes.ts"
+import { groupBy, type MethodCall, simpleName, type Trace } from "../trace/model.ts"
+import { splitUrl } from "../trace/statements.ts"
+import type { Caller } from "./callers.ts"
+import { bestOf, hasAll, wordsOf } from "./naming.ts"
+import { gap, parameter, segmentsOf } from "./paths.ts"
+import type { WholeRoute } from "./table.ts"
+import type { Located, Unit } from "./units.ts"
+
+interface Entry {
+  readonly verb: string
+  readonly service: string
+  readonly route: string
+  readonly segments: ReadonlyArray<string>
+  /** The span has no route but only its path, in which any segment may be a parameter. */
+  readonly isPath: boolean
+  readonly isProbe: boolean
+}
+
+const entryOf = (root: MethodCall): Entry => {
+  const { methodName, url = "", type = "", service = "" } = root
+  const route =
+    type === "CONSUMER"
+      ? methodName.replace(/^(?:process|receive) | (?:process|receive)$/, "")
+      : /^\S+ (.+)/.exec(methodName.replace(/^HTTP /i, ""))?.[1]
+  return {
+    verb: type.replace(/^WEB_/, ""),
+    service,
+    route: route ?? "",
+    segments: segmentsOf(route ?? splitUrl(url).path),
+    isPath: route === undefined,
+    isProbe: isProbe(root),
+  }
+}
+
+/** The places in an entry point that a route does not account for, unless it is another's. */
+const leftOver = (
+  wanted: ReadonlyArray<string>,
+  entry: Entry,
+  count = entry.segments.length,
+): ReadonlyArray<number> | undefined => {
+  const [rest, last] = [wanted.slice(0, -1), wanted.at(-1)]
+  if (last === undefined) return Array.from({ length: count }, (_, at) => at)
+  if (last === gap) {
+    const without = leftOver(rest, entry, count)
+    return without ?? (count > 0 ? leftOver(wanted, entry, count - 1)?.concat(count - 1) : undefined)
+  }
+  const fits = last === entry.segments[count - 1] || (last === parameter && entry.isPath && count > 0)
+  return fits ? leftOver(rest, entry, count - 1) : undefined
+}
+
+const isCommon = (segment: string) => segment === parameter || /^(?:api|v\d+)$/.test(segment)
+
+const claimOf = (route: WholeRoute, entry: Entry) => {
+  const verbFits = route.verb === undefined ? entry.verb !== "CONSUMER" : route.verb === entry.verb
+  const left = verbFits ? leftOver(route.segments, entry) : undefined
+  if (!left) return []
+  // Where routers are found by their files, as in Rails, the folders are the prefixes.
+  const place = wordsOf(route.handler.file.path)
+  const unnamed = left.filter((at) => !hasAll(place, wordsOf(entry.segments[at] ?? "")))
+  const service = wordsOf(entry.service).join()
+  const isInService = foldersOf(route.handler.file.path).some((folder) => wordsOf(folder).join() === service)
+  return [{ route, left, unnamed, isInService }]
+}
+
+type Claim = ReturnType<typeof claimOf>[number]
+
+/** What is left over must be a prefix of all the service's routes, as a context path is. And `/:id` alone fits any resource. */
+const explains = ({ route, unnamed }: Claim, entry: Entry, all: ReadonlyArray<Entry>) => {
+  const open = unnamed.filter((at) => !isCommon(entry.segments[at] ?? ""))
+  if (open.length === 0) return true
+  if (entry.verb === "CONSUMER") return route.segments.includes(gap)
+  const others = all.filter((one) => one.service === entry.service && one.verb !== "CONSUMER" && !one.isProbe)
+  const base = entry.segments.slice(0, Math.max(...open) + 1)
+  return (
+    entry.segments.slice(base.length).some((segment) => !isCommon(segment)) &&
+    others.every(({ segments }) => base.every((segment, at) => segment === segments[at]))
+  )
+}
+
+/** `isWhole` says that the table has the routes of every file. */
+export const servedIn = (calls: ReadonlyArray<Trace>, table: ReadonlyArray<WholeRoute>, isWhole: boolean) => {
+  const roots = groupBy(
+    calls.map(({ root }) => root).filter(({ type = "" }) => /^(?:WEB_|CONSUMER)/.test(type)),
+    ({ service, type, methodName, url }) =>
+      [service, type, methodName.includes(" ") ? methodName : url].join(),
+  )
+  const entries = [...roots.values()].map(([root]) => entryOf(root))
+  const [ran, contested] = [new Set<Unit>(), new Set<Unit>()]
+  for (const entry of entries) {
+    const best = bestOf(
+      table.flatMap((route) => claimOf(route, entry)),
+      [
+        ({ left }) => -left.length,
+        ({ route }) => route.segments.filter((segment) => segment !== parameter && segment !== gap).length,
+        ({ unnamed }) => -unnamed.length,
+        // `/<int:id>` and `/<name>` may be two routes.
+        ({ route }) => entry.route.endsWith(route.path.replace(/^.*\/(?=.)/, "")),
+        ({ route }) => route.verb !== undefined,
+        ({ isInService }) => isInService,
+        ({ route, left }) => left.length === 0 && !route.segments.includes(gap),
+      ],
+    )
+    const [first] = best
+    if (!first) continue
+    const { handler, through } = first.route
+    const isKnown =
+      best.every(({ route }) => route.handler.unit === handler.unit) &&
+      (isWhole ? explains(first, entry, entries) : first.left.length === 0)
+    if (isKnown) for (const unit of [handler.unit, ...through]) ran.add(unit)
+    else for (const { route } of best) contested.add(route.handler.unit)
+  }
+  return { ran, contested }
+}
+
+/** The JVM writes a nested class as `Outer$Inner`. */
+const ownerIn = (className: string) => simpleName(className).replace(/^.*\$/, "")
+
+/** Gives a test of whether a span or a stack trace names a function. */
+export const namedIn = (calls: ReadonlyArray<Trace>, recordsMethods: boolean) => {
+  const classes = new Map<string, Set<string>>()
+  const add = (className: string, name: string) => {
+    const key = `${ownerIn(className)} ${name}`
+    classes.set(key, (classes.get(key) ?? new Set<string>()).add(className))
+  }
+  for (const step of calls.flatMap(({ steps }) => steps)) {
+    for (const { className, methodName = "" } of step.frames ?? []) if (className) add(className, methodName)
+    // A plain function's span has its name at the end, as in `middleware - checkToken`.
+    if (step.kind === "method" && !step.methodName.includes("/"))
+      add(step.className, step.methodName.replace(/^.*[ .]/, ""))
+  }
+  return ({ file, unit }: Located): boolean => {
+    const { name, owners = [] } = unit.declaration ?? {}
+    if (!name || unit.isGone) return false
+    const isOverload = ({ declaration }: Unit) =>
+      declaration?.name === name && declaration.owners.join() === owners.join()
+    // Handlers that share a name are told apart by their routes.
+    if (!recordsMethods && unit.routes.length > 0 && file.units.filter(isOverload).length > 1) return false
+    const isInPackage = (className: string) =>
+      !file.language.overloads ||
+      !className.includes(".") ||
+      className.startsWith(`${[file.namespace, owners[0]].filter(Boolean).join(".")}`)
+    return [...(classes.get(`${owners.at(-1) ?? ""} ${name}`) ?? [])].some(isInPackage)
+  }
+}
+
+/** Gives a test of whether a branch starts a span that was recorded. No other place in its file may have the span's name. */
+export const takenIn = (calls: ReadonlyArray<Trace>) => {
+  const names = new Set(
+    calls.flatMap(({ steps }) =>
+      steps.flatMap((step) => (step.kind === "method" && step.parent ? [step.methodName] : [])),
+    ),
+  )
+  return ({ file: { code }, branch }: Caller): boolean =>
+    branch !== undefined &&
+    [
+      ...code
+        .slice(branch.from, branch.to)
+        .matchAll(/(?:span|start|activity)\w*\([\w\s,.]*(["'](.+?)["'])/gi),
+    ].some(([, text = "", name = ""]) => names.has(name) && code.split(text).length === 2)
+}

@@ -1,0 +1,194 @@
+// A file as pieces of code, of which each either ran or did not.
+import type { DeclarationKind } from "../../code/languages/language.ts"
+import { type Declaration, rangeOf, type Syntax } from "../../code/source/declarations.ts"
+import type { Node } from "../../code/source/node.ts"
+import { contains, rewrite, type SourceRange, tokensOf } from "../../code/source/text.ts"
+import { type SourceFile, sourceFileOf, type Use } from "../../code/source/uses.ts"
+import { joined } from "../../common/text.ts"
+import { actionRoutes, annotatedRoutes } from "./annotations.ts"
+import { type Branch, branchesIn } from "./branches.ts"
+import { type Routing, routingIn } from "./routing.ts"
+
+/** A declaration, a callback, or a call that sets up routes. A function with no body is a `value`. */
+export interface Unit extends Routing {
+  readonly kind: DeclarationKind | "routing"
+  readonly declaration?: Declaration
+  /** What its owner extends or implements. */
+  readonly supertypes?: ReadonlyArray<string>
+  /** Without comments, layout and the units inside it. */
+  readonly code: string
+  /** It has more to run than its loading. */
+  readonly runs: boolean
+  /** It registers or mounts routes. That it ran says nothing of the functions that it only passes on. */
+  readonly setsUp: boolean
+  /** Only the function around it can use its name. */
+  readonly isLocal?: boolean
+  /** The pull request removes it. */
+  readonly isGone?: boolean
+}
+
+export interface CodeFile extends SourceFile {
+  /** Each comes before those inside it. */
+  readonly units: ReadonlyArray<Unit>
+  readonly branches: ReadonlyArray<Branch>
+}
+
+export interface Located {
+  readonly file: CodeFile
+  readonly unit: Unit
+}
+
+type Draft = Omit<Unit, "code" | "runs" | "setsUp">
+
+/** Innermost first. */
+export const unitsAround = <A extends SourceRange>(units: ReadonlyArray<A>, at: number): ReadonlyArray<A> =>
+  units.filter(({ from, to }) => from <= at && at < to).reverse()
+
+/** The text of one of these ranges, less those inside it. Each must come before those inside it. */
+export const ownTextOf = (code: string, ranges: ReadonlyArray<SourceRange>, at: number): string => {
+  const { from = 0, to = 0 } = ranges[at] ?? {}
+  const inner: Array<SourceRange> = []
+  for (const one of ranges.slice(at + 1)) {
+    if (one.from >= to) break
+    if (one.from > from && one.from - from >= (inner.at(-1)?.to ?? 0))
+      inner.push({ from: one.from - from, to: one.to - from })
+  }
+  return rewrite(code.slice(from, to), inner, () => " ")
+}
+
+/** The innermost branch of a unit that holds this place. */
+export const branchAt = ({ file, unit }: Located, at: number): Branch | undefined =>
+  unitsAround(file.branches, at).find((branch) => branch.from > unit.from)
+
+export const nameOfUnit = ({ declaration }: Unit): string =>
+  joined([declaration?.owners.at(-1), declaration?.name], ".")
+
+/** `between` runs from a type's name to its body. Kotlin has its constructor's parameters there too. */
+const supertypesIn = (between: string) =>
+  between
+    .slice(0, 1_000)
+    .replace(/\{[^]*|<[^<>]*>|\([^()]*:[^()]*\)/g, "")
+    .match(/\b[A-Z]\w*/g) ?? []
+
+const declaredIn = (syntax: Syntax, { code, declarations }: SourceFile): ReadonlyArray<Draft> => {
+  const types = new Map<string, { readonly head: string; readonly supertypes: ReadonlyArray<string> }>()
+  return declarations.map((one, at) => {
+    // Some grammars put annotations beside their declaration, so all since the one before is read.
+    const last = declarations[at - 1]
+    const since = last ? Math.min(one.from, last.to <= one.from ? last.to : last.bodyAt) : 0
+    const head = code.slice(Math.max(since, one.nameAt.from - 5_000), one.nameAt.from)
+    const beforeAnnotations = /^[\s;{,]*(?=@|#\[)/.exec(code.slice(since, one.from))?.[0]
+    const from = beforeAnnotations === undefined ? one.from : since + beforeAnnotations.length
+    const draft = { from, to: one.to, line: one.line, declaration: one, routes: [] }
+    if (one.kind === "type") {
+      const supertypes = supertypesIn(code.slice(one.nameAt.to, one.bodyAt))
+      types.set([...one.owners, one.name].join(), { head, supertypes })
+      return { ...draft, kind: "type" }
+    }
+    const owner = types.get(one.owners.join())
+    const supertypes = one.implements ? [one.implements] : owner?.supertypes
+    // Ruby has empty methods, but no abstract ones.
+    const kind = one.bodyAt < one.to || syntax.language.name === "Ruby" ? one.kind : "value"
+    const routes = () => {
+      const annotated = annotatedRoutes({ ...one, from }, head, owner?.head)
+      return annotated.length > 0 ? annotated : actionRoutes(syntax, one, supertypes)
+    }
+    return { ...draft, kind, supertypes, routes: kind === "function" ? routes() : [] }
+  })
+}
+
+const functionNodes = [
+  ...[
+    "arrow_function",
+    "function_expression",
+    "function_declaration",
+    "function_definition",
+    "method_definition",
+  ],
+  ...["lambda", "lambda_expression", "lambda_literal", "func_literal", "closure_expression"],
+  ...["anonymous_function", "generator_function", "do_block"],
+]
+
+/** It goes by its own name, or by what it is assigned to, as in `schema.methods.check = function () {}`. */
+const callbackAt = (node: Node, code: string): Draft => {
+  const whole = node.parent?.type === "decorated_definition" ? node.parent : node
+  const range = rangeOf(whole)
+  const before = code.slice(Math.max(0, range.from - 200), range.from)
+  const own = node.childForFieldName("name")?.text
+  const [, owner, assigned = ""] = /(?:(\w+)\.(?:\w+\.)*)?(\w+)\s*:?[=:]\s*(?:\w+\(\s*)*$/.exec(before) ?? []
+  const line = node.startPosition.row + 1
+  const declaration: Declaration = {
+    kind: "function",
+    name: own ?? assigned,
+    owners: own !== undefined || owner === undefined ? [] : [owner],
+    ...range,
+    nameAt: { from: node.startIndex, to: node.startIndex },
+    bodyAt: node.startIndex,
+    start: whole.startPosition.row + 1,
+    end: node.endPosition.row + 1,
+    line,
+  }
+  const routes = annotatedRoutes(declaration, code.slice(range.from, node.startIndex))
+  return { kind: "function", ...range, line, declaration, routes }
+}
+
+const inOrder = (drafts: ReadonlyArray<Draft>) => drafts.toSorted((a, b) => a.from - b.from || b.to - a.to)
+
+/** Laravel names a route's method in a text: `[Orders::class, 'index']`, or `'Orders@index'`. */
+const namedInTexts = ({ code, language }: SourceFile): ReadonlyArray<Use> =>
+  Array.from(
+    language.name === "PHP" ? code.matchAll(/(\w+)(?:::class,\s*["']|@)(\w+)["']/g) : [],
+    ({ 1: qualifier, 2: name = "", index }) => ({
+      name,
+      qualifier,
+      at: index,
+      line: 0,
+      end: 0,
+      binds: false,
+      within: [],
+    }),
+  )
+
+export const codeFileOf = (syntax: Syntax): CodeFile => {
+  const file = sourceFileOf(syntax, [...new Set(syntax.source.match(/[\p{ID_Start}_][\p{ID_Continue}]*/gu))])
+  const { code, language } = file
+  const routing = routingIn(syntax, code).map((one): Draft => ({ ...one, kind: "routing" }))
+  const declared = declaredIn(syntax, file)
+  const isDeclared = (node: Node) =>
+    declared.some(
+      ({ kind, to, declaration }) =>
+        kind !== "value" && to === node.endIndex && node.startIndex < (declaration?.bodyAt ?? 0),
+    )
+  const callbacks = syntax.root
+    .descendantsOfType(functionNodes)
+    .filter((node) => node.isNamed && !isDeclared(node))
+    .map((node) => callbackAt(node, code))
+  const routed = [...routing, ...callbacks.filter(({ routes }) => routes.length > 0)]
+  const setsUp = (draft: Draft) => routed.some((one) => one.from > draft.from && contains(draft, one))
+
+  // A lambda is a part of the function around it. But one that is handed to a framework may never be called.
+  let drafts = inOrder([...declared, ...routing])
+  for (const callback of callbacks) {
+    const [parent] = unitsAround(drafts, callback.from)
+    const isLocal = parent?.kind === "function" && callback.declaration?.owners.length === 0
+    const isHandedOn =
+      !parent || parent.kind === "type" || (parent.mount ? !parent.mount.isMiddleware : setsUp(parent))
+    if (
+      isHandedOn ||
+      (isLocal && /^(?:@|(?:async )?(?:def|function) \w)/.test(code.slice(callback.from, callback.from + 20)))
+    )
+      drafts = inOrder([...drafts, { ...callback, isLocal }])
+  }
+
+  const units = drafts.map((draft, at): Unit => {
+    const text = ownTextOf(code, drafts, at)
+    const keepsLayout = language.indentationMatters && draft.kind !== "type"
+    return {
+      ...draft,
+      code: keepsLayout ? text.replace(/[^\S\n]*\n(?:[^\S\n]*\n)*/g, "\n") : tokensOf(text),
+      runs: draft.kind === "value" ? callbacks.some((one) => contains(draft, one)) : draft.kind !== "type",
+      setsUp: setsUp(draft),
+    }
+  })
+  return { ...file, uses: [...file.uses, ...namedInTexts(file)], units, branches: branchesIn(syntax, code) }
+}
