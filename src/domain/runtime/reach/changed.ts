@@ -9,8 +9,8 @@ import {
   type Located,
   nameOfUnit,
   ownTextOf,
-  unitsAround,
   type Unit,
+  unitsAround,
 } from "./units.ts"
 
 /** A page's template, with the name by which code asks for it. */

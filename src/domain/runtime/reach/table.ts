@@ -3,8 +3,8 @@ import { familyOf } from "../../code/languages/index.ts"
 import { importOf, mentions } from "../../review/impact/surroundings.ts"
 import { groupBy } from "../trace/model.ts"
 import type { Callers, User } from "./callers.ts"
+import type { Mount } from "./mounts.ts"
 import { constantsIn, segmentsOf, type Site } from "./paths.ts"
-import type { Mount } from "./routing.ts"
 import { type CodeFile, type Located, type Unit, unitsAround } from "./units.ts"
 
 export interface WholeRoute {

@@ -1,12 +1,12 @@
 // A file as pieces of code, of which each either ran or did not.
 import type { DeclarationKind } from "../../code/languages/language.ts"
-import { type Declaration, rangeOf, type Syntax } from "../../code/source/declarations.ts"
-import type { Node } from "../../code/source/node.ts"
+import type { Declaration, Syntax } from "../../code/source/declarations.ts"
 import { contains, rewrite, type SourceRange, tokensOf } from "../../code/source/text.ts"
 import { type SourceFile, sourceFileOf, type Use } from "../../code/source/uses.ts"
 import { joined } from "../../common/text.ts"
 import { actionRoutes, annotatedRoutes } from "./annotations.ts"
 import { type Branch, branchesIn } from "./branches.ts"
+import { callbacksIn } from "./callbacks.ts"
 import { type Routing, routingIn } from "./routing.ts"
 
 /** A declaration, a callback, or a call that sets up routes. A function with no body is a `value`. */
@@ -97,41 +97,6 @@ const declaredIn = (syntax: Syntax, { code, declarations }: SourceFile): Readonl
   })
 }
 
-const functionNodes = [
-  ...[
-    "arrow_function",
-    "function_expression",
-    "function_declaration",
-    "function_definition",
-    "method_definition",
-  ],
-  ...["lambda", "lambda_expression", "lambda_literal", "func_literal", "closure_expression"],
-  ...["anonymous_function", "generator_function", "do_block"],
-]
-
-/** It goes by its own name, or by what it is assigned to, as in `schema.methods.check = function () {}`. */
-const callbackAt = (node: Node, code: string): Draft => {
-  const whole = node.parent?.type === "decorated_definition" ? node.parent : node
-  const range = rangeOf(whole)
-  const before = code.slice(Math.max(0, range.from - 200), range.from)
-  const own = node.childForFieldName("name")?.text
-  const [, owner, assigned = ""] = /(?:(\w+)\.(?:\w+\.)*)?(\w+)\s*:?[=:]\s*(?:\w+\(\s*)*$/.exec(before) ?? []
-  const line = node.startPosition.row + 1
-  const declaration: Declaration = {
-    kind: "function",
-    name: own ?? assigned,
-    owners: own !== undefined || owner === undefined ? [] : [owner],
-    ...range,
-    nameAt: { from: node.startIndex, to: node.startIndex },
-    bodyAt: node.startIndex,
-    start: whole.startPosition.row + 1,
-    end: node.endPosition.row + 1,
-    line,
-  }
-  const routes = annotatedRoutes(declaration, code.slice(range.from, node.startIndex))
-  return { kind: "function", ...range, line, declaration, routes }
-}
-
 const inOrder = (drafts: ReadonlyArray<Draft>) => drafts.toSorted((a, b) => a.from - b.from || b.to - a.to)
 
 /** Laravel names a route's method in a text: `[Orders::class, 'index']`, or `'Orders@index'`. */
@@ -153,31 +118,19 @@ export const codeFileOf = (syntax: Syntax): CodeFile => {
   const file = sourceFileOf(syntax, [...new Set(syntax.source.match(/[\p{ID_Start}_][\p{ID_Continue}]*/gu))])
   const { code, language } = file
   const routing = routingIn(syntax, code).map((one): Draft => ({ ...one, kind: "routing" }))
-  const declared = declaredIn(syntax, file)
-  const isDeclared = (node: Node) =>
-    declared.some(
-      ({ kind, to, declaration }) =>
-        kind !== "value" && to === node.endIndex && node.startIndex < (declaration?.bodyAt ?? 0),
-    )
-  const callbacks = syntax.root
-    .descendantsOfType(functionNodes)
-    .filter((node) => node.isNamed && !isDeclared(node))
-    .map((node) => callbackAt(node, code))
+  const callbacks = callbacksIn(syntax, file)
   const routed = [...routing, ...callbacks.filter(({ routes }) => routes.length > 0)]
   const setsUp = (draft: Draft) => routed.some((one) => one.from > draft.from && contains(draft, one))
 
   // A lambda is a part of the function around it. But one that is handed to a framework may never be called.
-  let drafts = inOrder([...declared, ...routing])
-  for (const callback of callbacks) {
+  let drafts = inOrder([...declaredIn(syntax, file), ...routing])
+  for (const { hasOwnName, ...callback } of callbacks) {
     const [parent] = unitsAround(drafts, callback.from)
-    const isLocal = parent?.kind === "function" && callback.declaration?.owners.length === 0
+    const isLocal = parent?.kind === "function" && callback.declaration.owners.length === 0
     const isHandedOn =
       !parent || parent.kind === "type" || (parent.mount ? !parent.mount.isMiddleware : setsUp(parent))
-    if (
-      isHandedOn ||
-      (isLocal && /^(?:@|(?:async )?(?:def|function) \w)/.test(code.slice(callback.from, callback.from + 20)))
-    )
-      drafts = inOrder([...drafts, { ...callback, isLocal }])
+    if (isHandedOn || (isLocal && hasOwnName))
+      drafts = inOrder([...drafts, { ...callback, kind: "function", isLocal }])
   }
 
   const units = drafts.map((draft, at): Unit => {

@@ -1,0 +1,54 @@
+// The functions of a file that its outline leaves out: lambdas, and functions inside others.
+import { type Declaration, rangeOf, type Syntax } from "../../code/source/declarations.ts"
+import type { Node } from "../../code/source/node.ts"
+import type { SourceFile } from "../../code/source/uses.ts"
+import { annotatedRoutes } from "./annotations.ts"
+import type { Routing } from "./routing.ts"
+
+export interface Callback extends Routing {
+  readonly declaration: Declaration
+  readonly hasOwnName: boolean
+}
+
+const functionNodes = [
+  ...["function_expression", "function_declaration", "function_definition", "method_definition"],
+  ...["arrow_function", "lambda", "lambda_expression", "lambda_literal", "func_literal"],
+  ...["closure_expression", "anonymous_function", "generator_function", "do_block"],
+]
+
+/** It goes by its own name, or by what it is assigned to, as in `schema.methods.check = function () {}`. */
+const callbackAt = (node: Node, code: string): Callback => {
+  const whole = node.parent?.type === "decorated_definition" ? node.parent : node
+  const range = rangeOf(whole)
+  const before = code.slice(Math.max(0, range.from - 200), range.from)
+  const own = node.childForFieldName("name")?.text
+  const [, owner, assigned = ""] = /(?:(\w+)\.(?:\w+\.)*)?(\w+)\s*:?[=:]\s*(?:\w+\(\s*)*$/.exec(before) ?? []
+  const line = node.startPosition.row + 1
+  const declaration: Declaration = {
+    kind: "function",
+    name: own ?? assigned,
+    owners: own !== undefined || owner === undefined ? [] : [owner],
+    ...range,
+    nameAt: { from: node.startIndex, to: node.startIndex },
+    bodyAt: node.startIndex,
+    start: whole.startPosition.row + 1,
+    end: node.endPosition.row + 1,
+    line,
+  }
+  const routes = annotatedRoutes(declaration, code.slice(range.from, node.startIndex))
+  return { ...range, line, declaration, routes, hasOwnName: own !== undefined }
+}
+
+/** In the file's order. */
+export const callbacksIn = (
+  { root }: Syntax,
+  { code, declarations }: SourceFile,
+): ReadonlyArray<Callback> => {
+  const bodies = new Map(
+    declarations.filter(({ kind }) => kind !== "value").map(({ to, bodyAt }) => [to, bodyAt]),
+  )
+  return root
+    .descendantsOfType(functionNodes)
+    .filter(({ isNamed, startIndex, endIndex }) => isNamed && startIndex >= (bodies.get(endIndex) ?? 0))
+    .map((node) => callbackAt(node, code))
+}
