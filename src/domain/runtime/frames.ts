@@ -1,4 +1,5 @@
 import type { Change, Line, sidesOf } from "../code/source/changes.ts"
+import { isTestFile } from "../review/review-order.ts"
 import { type Blame, blameChange, blameStep, labelOfChange, lineNaming } from "./finding.ts"
 import { handlerIn, lineWithRoute } from "./routes.ts"
 import {
@@ -17,7 +18,7 @@ export interface FileEdit {
   readonly path: string
   /** Where it was, if it is moved. */
   readonly movedFrom?: string
-  readonly isRemoved: boolean
+
   /** Its new version, as far as the diff shows it. */
   readonly lines: ReadonlyArray<Line>
   readonly added: ReadonlyArray<Line>
@@ -59,7 +60,8 @@ const byFrames = (frames: ReadonlyArray<Frame>, edits: Edits): Blame | undefined
 /** The one added line that names something. With several, the spans do not say which ran. */
 const onlyLine = (edits: Edits, lineIn: (file: FileEdit) => Line | undefined): Blame | undefined => {
   const [only, ...others] = edits.files.flatMap((file) => {
-    const found = lineIn(file)
+    // A test names routes and methods too.
+    const found = isTestFile(file.path) ? undefined : lineIn(file)
     return found ? [atLine(edits, file.path, found.line)] : []
   })
   return others.length === 0 ? only : undefined

@@ -1,4 +1,5 @@
 import * as Effect from "effect/Effect"
+import { languageOf } from "../../domain/code/languages/index.ts"
 import type { Change } from "../../domain/code/source/changes.ts"
 import type { PrAddress } from "../../domain/common/address.ts"
 import { joined } from "../../domain/common/text.ts"
@@ -77,6 +78,14 @@ const judgeEvidence = (
   return judge({ ...shared, before: on("before"), after: on("after"), unsettled })
 }
 
+/** Spans need no classes. Source files are followed to their routes, and the rest is judged by all entry points. */
+const unmappedForSpans = (file: { readonly path: string; readonly reason: string }) => {
+  if (file.reason !== noClass) return [file]
+  return languageOf(file.path)
+    ? []
+    : [{ ...file, reason: "judged by the entry points, as spans do not say which of its lines ran" }]
+}
+
 /** What has been recorded of the code that a pull request changes. */
 export const analyse = Effect.fn("workflow.runtime")(function* (input: RuntimeArguments) {
   const asked = {
@@ -116,11 +125,7 @@ export const analyse = Effect.fn("workflow.runtime")(function* (input: RuntimeAr
     origin: evidence.origin,
     recorder: evidence.recorder,
     ...files,
-    unmapped: files.unmapped.map((file) =>
-      !evidence.recorder.recordsMethods && file.reason === noClass
-        ? { ...file, reason: "judged by the entry points, as spans do not say which of its lines ran" }
-        : file,
-    ),
+    unmapped: evidence.recorder.recordsMethods ? files.unmapped : files.unmapped.flatMap(unmappedForSpans),
     sampled: evidence.samples.length,
     ...judgement,
     wholeService: evidence.wholeService,

@@ -1,11 +1,12 @@
 // Reads as much of a pull request's head as it takes to tell whether its changed code ran.
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { languages } from "../../domain/code/languages/index.ts"
 import { inOneFolder } from "../../domain/code/languages/modules.ts"
 import { byNearnessTo } from "../../domain/review/impact/impact.ts"
-import { isTestFile } from "../../domain/review/review-order.ts"
 import { searchFor } from "../../domain/runtime/reach/callers.ts"
+import { isTest, mayBeShipped } from "../../domain/runtime/reach/files.ts"
 import { routingLine } from "../../domain/runtime/reach/routing.ts"
 import { type CodeFile, codeFileOf } from "../../domain/runtime/reach/units.ts"
 import type { Head, Unrun } from "../../domain/runtime/reach/unrun.ts"
@@ -23,15 +24,34 @@ const extensions = languages.flatMap((language) => language.extensions)
 export const readCodeFile = (path: string, source: string): Effect.Effect<CodeFile, string> =>
   Effect.flatten(readSyntax(path, source, codeFileOf))
 
-const isShipped = (path: string) =>
-  !isTestFile(path) && !/(?:^|\/)(?:node_modules|vendor)\/|\.min\.js$/.test(path)
-
 const searchesOf = ({ changed, reach }: Unrun) => [
   ...reach.map((one) => ({ ...searchFor(one), path: one.file.path })),
   ...("unit" in changed
     ? []
     : [{ words: changed.name.split("/").slice(-1), hints: changed.name.split("/"), path: changed.path }]),
 ]
+
+type Search = ReturnType<typeof searchesOf>[number]
+
+/** The files that hold each word. */
+const holdersOf = Effect.fnUntraced(function* (snapshot: Snapshot, words: ReadonlyArray<string>) {
+  // git finds each place once, so one search would not find both `user` and `user.service`.
+  const [plain, dotted] = Arr.partition([...new Set(words)], (word) => /\W/.test(word))
+  const counts = new Map([
+    ...(yield* snapshot.countWords(plain, extensions)),
+    ...(yield* snapshot.countWords(dotted, extensions)),
+  ])
+  return words.map((word) => [word, [...(counts.get(word)?.keys() ?? [])].filter(mayBeShipped)] as const)
+})
+
+const likelyFiles = (
+  { words, hints, path: home }: Search,
+  holders: ReadonlyMap<string, ReadonlyArray<string>>,
+) => {
+  const hinted = new Set(hints.flatMap((hint) => holders.get(hint) ?? []))
+  const all = words.flatMap((word) => holders.get(word) ?? [])
+  return all.length <= fewFiles ? all : all.filter((path) => hinted.has(path) || inOneFolder(path, home))
+}
 
 /**
  * Adds the files that set up routes to `known`, then those that may call the code that is still open, and then their
@@ -47,7 +67,7 @@ export const readHead = Effect.fnUntraced(function* (
   const read = Effect.fnUntraced(function* (paths: ReadonlyArray<string>, totalBytes: number) {
     for (const path of paths) tried.add(path)
     for (const [path, source] of yield* snapshot.texts(paths, { fileBytes: maxSourceBytes, totalBytes })) {
-      const file = yield* Effect.either(readCodeFile(path, source))
+      const file = yield* Effect.either(readCodeFile(path, isTest(path, source) ? "" : source))
       if (Either.isRight(file)) files.set(path, file.right)
     }
   })
@@ -55,43 +75,35 @@ export const readHead = Effect.fnUntraced(function* (
   const hasAll = (paths: ReadonlyArray<string> | undefined) =>
     paths?.every((path) => files.has(path)) ?? false
 
-  const routing = (yield* snapshot.filesWith(routingLine, extensions)).filter(isShipped)
+  const routing = (yield* snapshot.filesWith(routingLine, extensions)).filter(mayBeShipped)
   yield* read(untried(routing).sort(byNearnessTo(known.files[0]?.path ?? "")), limits.routingBytes)
 
   const holders = new Map<string, ReadonlyArray<string>>()
+  const searched = new Set<string>()
   for (let step = 0; ; step++) {
-    const wholly = new Set([...holders].filter(([, paths]) => hasAll(paths)).map(([word]) => word))
     const head: Head = {
       files: [...files.values()],
       gone: known.gone,
-      hasAllWith: (word) => wholly.has(word),
+      hasAllWith: (word) => hasAll(holders.get(word)),
+      wasSearched: (word) => searched.has(word),
       routing: hasAll(routing) ? "all" : "some",
     }
     const unrun = findUnrun(head)
-    const searches = unrun.flatMap(searchesOf)
-    const words = [...new Set(searches.flatMap((one) => one.words))]
-    const fresh = words.filter((word) => !holders.has(word)).slice(0, limits.names)
-    const hints = searches.flatMap((one) => one.hints).filter((word) => !holders.has(word))
-    const wanted = fresh.length > 0 ? [...new Set([...fresh, ...hints])] : []
-    // git counts a word once, so `user` is not also found in `user.service`.
-    for (const some of [
-      wanted.filter((word) => !/\W/.test(word)),
-      wanted.filter((word) => /\W/.test(word)),
-    ]) {
-      const counts = yield* snapshot.countWords(some, extensions)
-      for (const word of some) holders.set(word, [...(counts.get(word)?.keys() ?? [])].filter(isShipped))
-    }
-    const paths = untried(
-      searches.flatMap((search) => {
-        const hinted = new Set(search.hints.flatMap((hint) => holders.get(hint) ?? []))
-        const all = search.words.flatMap((word) => holders.get(word) ?? [])
-        return all.length <= fewFiles
-          ? all
-          : all.filter((path) => hinted.has(path) || inOneFolder(path, search.path))
-      }),
-    )
-    const isCut = paths.length > 0 || fresh.length > 0
-    if (!isCut || step === limits.steps) return { head, unrun, isCut }
+    const isDone = (search: Search) =>
+      search.words.every((word) => searched.has(word)) && hasAll(likelyFiles(search, holders))
+    const searches = unrun
+      .flatMap(searchesOf)
+      .filter((search) => !isDone(search))
+      .slice(0, limits.names)
+    if (searches.length === 0 || step === limits.steps) return { head, unrun, isCut: searches.length > 0 }
+
+    const unknown = searches
+      .flatMap(({ words, hints }) => [...words, ...hints])
+      .filter((word) => !holders.has(word))
+    for (const [word, paths] of yield* holdersOf(snapshot, unknown)) holders.set(word, paths)
+    const paths = untried(searches.flatMap((search) => likelyFiles(search, holders)))
     yield* read(paths.slice(0, limits.filesPerStep), limits.bytesPerStep)
+    for (const search of searches.filter((one) => hasAll(likelyFiles(one, holders))))
+      for (const word of search.words) searched.add(word)
   }
 })

@@ -6,8 +6,8 @@ import { type Change, changesOf, sidesOf } from "../../domain/code/source/change
 import { describeError } from "../../domain/common/errors.ts"
 import type { PullRequest } from "../../domain/pulls/pull-request.ts"
 import { type ChangedFile, type DiffRow, isLine } from "../../domain/review/diff.ts"
-import { isTestFile } from "../../domain/review/review-order.ts"
 import type { FileEdit } from "../../domain/runtime/frames.ts"
+import { mayBeShipped } from "../../domain/runtime/reach/files.ts"
 import { outlineOf } from "../code/outline.ts"
 import { type DiffSource, openDiff } from "../review/diff/source.ts"
 import { concurrency, limits } from "./budget.ts"
@@ -54,7 +54,7 @@ const editOf = (
   return {
     path,
     movedFrom: status === "renamed" ? oldPath : undefined,
-    isRemoved: status === "removed",
+
     lines: now,
     added: only("new", "old"),
     removed: only("old", "new"),
@@ -91,11 +91,10 @@ export const mapPullRequest = Effect.fnUntraced(function* (pull: PullRequest) {
     { concurrency },
   )
   return {
-    // Tests and documents name routes and methods too, but no finding is theirs.
     edits: yield* Effect.cached(
       editsOf(
         source,
-        shipped.filter(({ path }) => !isTestFile(path) && !isDocument(path)),
+        shipped.filter(({ path }) => mayBeShipped(path) && !isDocument(path)),
       ),
     ),
     files: source.files.length,

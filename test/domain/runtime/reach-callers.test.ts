@@ -117,6 +117,14 @@ it.each([
       "web.py": 'import tax\n@app.get("/a")\ndef a():\n    return tax.old(), tax.boom()\n',
     },
   ],
+  [
+    "a function that is mapped",
+    { "a.js": 'function dto() { old() }\napp.get("/a", (q, r) => { all().map(dto) })\n' },
+  ],
+  [
+    "a dependency",
+    { "a.py": 'def user():\n    old()\n@app.get("/a")\ndef a(me=Depends(user)):\n    return 1\n' },
+  ],
 ])("follows callers to their route through %s", async (_, sources) => {
   expect(await whyNot(sources, "GET /b")).toEqual(["not called"])
   expect(await whyNot(sources, "GET /a")).toEqual([])
@@ -143,6 +151,16 @@ it.each([
   [
     "one function in a table",
     { "a.py": 'def f():\n    old()\nALL = {"f": f}\n@app.get("/a")\ndef a(k):\n    ALL[k]()\n' },
+  ],
+  [
+    "a function that is only queued",
+    {
+      "a.py": 'def mail():\n    old()\n@app.get("/a")\ndef a():\n    queue.enqueue(mail)\n    mail.delay()\n',
+    },
+  ],
+  [
+    "a handler of errors",
+    { "a.js": 'function onError() { old() }\napp.get("/a", (q, r) => { find().catch(onError) })\n' },
   ],
 ])("does not know that %s ran", async (_, sources) => {
   expect(await whyNot(sources, "GET /a")).toEqual(["unknown"])

@@ -85,12 +85,6 @@ it.each([
   ],
   ["a.rb", "get '/a' do\n  old\nend\n", "GET /a", "GET /b"],
   [
-    "orders_controller.rb",
-    "class OrdersController\n  def show\n    old\n  end\nend\n",
-    "GET /orders/:id(.:format)",
-    "GET /orders(.:format)",
-  ],
-  [
     "a.php",
     "<?php\nclass A {\n #[Route('/a', methods: ['GET'])]\n function a() { return old(); } }\n",
     "GET /a",
@@ -286,6 +280,18 @@ it.each([
   expect([await whyNot(sources, other), await whyNot(sources, own)]).toEqual([["unknown"], []])
 })
 
+it("takes Rails' default route as proof, but does not ask for it, as the application may have another", async () => {
+  const sources = { "orders_controller.rb": "class OrdersController\n  def show\n    old\n  end\nend\n" }
+  expect(await whyNot(sources, "GET /orders/:id(.:format)")).toEqual([])
+  expect(await whyNot(sources, "GET /orders(.:format)")).toEqual(["unknown"])
+  expect(
+    await whyNot(
+      sources,
+      callOf("GET /cart", {}, [{ className: "Api::OrdersController", methodName: "show" }]),
+    ),
+  ).toEqual([])
+})
+
 it("credits neither of two handlers with an equal claim", async () => {
   expect(await whyNot({ "a.js": express(), "b.js": express("x()") }, "GET /users/export")).toEqual([
     "unknown",
@@ -326,7 +332,24 @@ it.each([
 
 it.each([
   ["a comment", "a.py", '@app.get("/a")\ndef a():\n    # old\n    return 1\n'],
+  ["a docstring", "a.py", '@app.get("/a")\ndef a():\n    """The old way"""\n    return 1\n'],
   ["a client's interface", "A.java", 'interface A { @GetMapping("/a") A old(); }'],
 ])("asks for no call of %s", async (_, path, source) => {
   expect(await whyNot({ [path]: source })).toEqual([])
+})
+
+it.each([
+  [
+    "A.java",
+    '@Secured("old") class A {\n @GetMapping("/a") A a() { x(); }\n @DeleteMapping("/a/{id}") A b() { x(); } }',
+    "not called",
+  ],
+  [
+    "a_controller.rb",
+    "class AController\n  before_action :old, only: :destroy\n  def index\n    x\n  end\n  def destroy\n    x\n  end\nend\n",
+    "unknown",
+  ],
+])("asks for a call of each handler when their class's guard changes in %s", async (path, source, why) => {
+  expect(await whyNot({ [path]: source }, "GET /a")).toEqual([why])
+  expect(await whyNot({ [path]: source }, "GET /a", "DELETE /a/:id")).toEqual([])
 })

@@ -17,10 +17,13 @@ export const whyNot = async (sources, ...calls) => {
   const files = await Promise.all(Object.entries(now).map(([path, source]) => read(path, source)))
   const changed = changedIn(await read(path, old), files[0])
   const gone = changed.filter(({ unit }) => unit.isGone)
-  const unrun = unrunIn({ files, gone, hasAllWith: () => true, routing: "all" })(changed, {
-    calls: calls.map((call) => (typeof call === "string" ? callOf(call) : call)),
-    isJudged: () => true,
-    recordsMethods: false,
-  })
+  const unrun = unrunIn({ files, gone, hasAllWith: () => true, wasSearched: () => true, routing: "all" })(
+    changed,
+    {
+      calls: calls.map((call) => (typeof call === "string" ? callOf(call) : call)),
+      isJudged: () => true,
+      recordsMethods: false,
+    },
+  )
   return [...new Set(unrun.filter(({ isOnlyLoaded }) => !isOnlyLoaded).map(({ why }) => why))]
 }

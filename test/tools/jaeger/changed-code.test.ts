@@ -137,6 +137,67 @@ it("asks for enough calls of the route that leads to a changed helper", async ()
   expect(await publish()).toContain(": passed")
 })
 
+const spring = `class C { Mailer mailer;\n @GetMapping("/orders") A a() { return mailer.send(); } }\n`
+const mailer = (type, body) => `class ${type} { A send() { return ${body}; } }\n`
+
+it.each([
+  [
+    "SQL that code loads",
+    { "app/sql/pay.sql": "select 1\n" },
+    { "app/sql/pay.sql": "selct 1\n" },
+    "changed code ran in: app/sql/pay.sql",
+  ],
+  [
+    "a mail's template",
+    { "mail/reset.hbs": "a\n" },
+    { "mail/reset.hbs": "{{#if}\n" },
+    "No call is known to reach: mail/reset.hbs",
+  ],
+  [
+    "code that is named like a test",
+    { "app/lab_test.py": refunds("return 1") },
+    { "app/lab_test.py": refunds("return 1 / 0") },
+    "Not called after the change: fee, GET /refunds",
+  ],
+  [
+    "a removed route",
+    { "app/web.py": refunds("return 1") },
+    { "app/web.py": null },
+    "any call would fail: GET /refunds (app/web.py)",
+  ],
+  [
+    "a method that another file overrides",
+    {
+      "app/orders.py": null,
+      "C.java": spring,
+      "Mailer.java": mailer("Mailer", 1),
+      "Fake.java": mailer("Fake extends Mailer", 2),
+    },
+    { "Mailer.java": mailer("Mailer", 3) },
+    "No call is known to reach: Mailer.send",
+  ],
+])("does not pass %s on the calls of another route", async (_, old, now, why) => {
+  const { call, publish } = await startChange(old, now)
+  call("/orders")
+  const text = await publish()
+  expect(text).toContain("neither passed nor failed")
+  expect(text).toContain(why)
+})
+
+it("asks for no call of a test, a migration, or a route that moved with its calls", async () => {
+  const { call, publish } = await startChange(
+    { "app/web.py": refunds("return 1"), "app/other.py": "x = 1\n" },
+    {
+      "app/web.py": "y = 1\n",
+      "app/other.py": refunds("return 1"),
+      "app/web_test.py": "def test_fee():\n    assert fee()\n",
+      "db/migrations/2.sql": "drop table old\n",
+    },
+  )
+  call("/refunds")
+  expect(await publish()).toMatch(/: passed[^]*; 1 file not mapped/)
+})
+
 it("names the line of an edited branch", async () => {
   const edit = (value) => ({ "app/web.py": refunds(`if late():\n        pay(${value})`) })
   const { call, publish } = await startChange(edit(1), edit(2))

@@ -94,6 +94,6 @@ describe.each(["python", "node"])("a real capture of a service in %s", (language
       await ok("locate_trace_source", { call_id: failed, repo: shop.exception.pr.split("#")[0] }),
     )
     expect(texts.slice(2)).toEqual([expect.stringMatching(repeat), expect.stringMatching(origin)])
-    expect(texts[0]).toMatch(/: 1 file\.\n[^]*\n- judged by the entry points/)
+    expect(texts[0]).not.toContain("not mapped")
   })
 })

@@ -78,7 +78,8 @@ export const actionRoutes = (
   if (language.name === "PHP" && name === "create") return []
   const routes = actions.filter(({ names }) => names.includes(name))
   const resource = /(\w+)_controller\.rb$/.exec(file)?.[1]
-  if (resource !== undefined) return routes.map(({ verb, path }) => ({ verb, path: `/${resource}${path}` }))
+  if (resource !== undefined)
+    return routes.map(({ verb, path }) => ({ verb, path: `/${resource}${path}`, isAssumed: true }))
   const isView =
     ["Python", "PHP"].includes(language.name) &&
     /View|Resource|Controller/.test([...owners, ...supertypes].join())

@@ -68,7 +68,7 @@ const secondOperand = (node: Node): ReadonlyArray<Branch> => {
     : []
 }
 
-/** Each comes before those inside it. `code` is the source without its comments. */
+/** `code` is the source without its comments. */
 export const branchesIn = ({ root }: Syntax, code: string): ReadonlyArray<Branch> => {
   const nodes = (types: Array<string>) => root.descendantsOfType(types).filter(({ isNamed }) => isNamed)
   return [
@@ -76,5 +76,5 @@ export const branchesIn = ({ root }: Syntax, code: string): ReadonlyArray<Branch
     ...nodes(catches).map((node) => ({ ...rangeOf(node), condition: "catch" })),
     ...nodes(["binary_expression", "boolean_operator", "binary"]).flatMap(secondOperand),
     ...nodes(returns).flatMap((exit) => restAfter(exit, code)),
-  ].sort((a, b) => a.from - b.from || b.to - a.to)
+  ]
 }

@@ -7,6 +7,7 @@ import type { Routing } from "./routing.ts"
 
 export interface Callback extends Routing {
   readonly declaration: Declaration
+  /** It is declared, or is all that a variable is given. */
   readonly hasOwnName: boolean
 }
 
@@ -36,7 +37,13 @@ const callbackAt = (node: Node, code: string): Callback => {
     line,
   }
   const routes = annotatedRoutes(declaration, code.slice(range.from, node.startIndex))
-  return { ...range, line, declaration, routes, hasOwnName: own !== undefined }
+  return {
+    ...range,
+    line,
+    declaration,
+    routes,
+    hasOwnName: own !== undefined || /(?:\b(?:const|let|val) \w+ =|\w :=) $/.test(before),
+  }
 }
 
 /** In the file's order. */
@@ -51,4 +58,21 @@ export const callbacksIn = (
     .descendantsOfType(functionNodes)
     .filter(({ isNamed, startIndex, endIndex }) => isNamed && startIndex >= (bodies.get(endIndex) ?? 0))
     .map((node) => callbackAt(node, code))
+}
+
+const runsAtOnce =
+  /^(?:\w*map\w*|filter\w*|select\w*|where|reduce|fold|\w*each\w*|sort\w*|order_?by\w*|comparing\w*|group\w*|to[A-Z_]\w*|collect\w*|find\w*|first\w*|some|every|any\w*|all\w*|sum\w*|min|max|then\w*|finally|tap|pipe|apply|also|let|use|run|with\w*|\w*transaction\w*|execute|query\w*|\w*span|promise|depends|security|respond_to|include|replace\w*)$/i
+
+/**
+ * Whether a function that is passed on at this place is known to be called, as by `map` and `then`. It is not by
+ * `catch`, `setTimeout` or a queue. One that is returned is called by whoever asked for it.
+ */
+export const isRunAt = (code: string, at: number): boolean => {
+  const before = code.slice(Math.max(0, at - 500), at).replace(/\((?:[^()]|\([^()]*\))*\)/g, "")
+  if (/(?:\b(?:return|defer|go) |=>\s*|@)[\w.]*$/.test(before)) return true
+  // Kotlin and Ruby write it after the call.
+  const isBlock = /^(?:\{|do\b)/.test(code.slice(at, at + 3))
+  const [, ifPresent, callee = ""] =
+    (isBlock ? /([?&]\.)?(\w+)\s*$/ : /([?&]\.)?(\w+)\([^(]*$/).exec(before) ?? []
+  return ifPresent === undefined && runsAtOnce.test(callee)
 }

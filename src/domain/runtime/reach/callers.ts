@@ -5,8 +5,9 @@ import type { Use } from "../../code/source/uses.ts"
 import { moduleWordOf } from "../../review/impact/exports.ts"
 import { groupBy } from "../trace/model.ts"
 import type { Branch } from "./branches.ts"
+import { isRunAt } from "./callbacks.ts"
 import { type Declared, type Meaning, meaningOf } from "./meaning.ts"
-import { branchAt, type CodeFile, type Located, type Unit, unitsAround } from "./units.ts"
+import { branchAt, type CodeFile, isInFunction, type Located, type Unit, unitsAround } from "./units.ts"
 
 /** The files of the head that were read. */
 export interface Code {
@@ -14,11 +15,15 @@ export interface Code {
   readonly gone: ReadonlyArray<Located>
   /** Whether every file that holds this word is among them. */
   readonly hasAllWith: (word: string) => boolean
+  /** Whether those were read that are likely to hold it. */
+  readonly wasSearched: (word: string) => boolean
 }
 
 export interface Caller extends Located {
   /** It gets there only by this branch. */
   readonly branch?: Branch
+  /** It calls a method that a file which is not read yet may override. */
+  readonly isUnchecked?: boolean
 }
 
 export interface User {
@@ -78,19 +83,28 @@ export const searchFor = (located: Located) => {
   }
 }
 
+/** Ruby's methods and properties need no parentheses. */
+const isNamedToRun = ({ language }: CodeFile, { code }: Unit) =>
+  language.name === "Ruby" ||
+  (language.calledBare?.test(code.slice(0, 200)) ?? false) ||
+  /^(?:static )?get \w/.test(code)
+
 /** Whether a unit that ran is known to have run what it names there. */
 const runsIt = ({ file, use }: User, user: Unit, used: Unit) => {
   const before = file.code.slice(Math.max(0, use.at - 100), use.at)
   const isCalled = use.arguments !== undefined
   // A constructor that is handed an object only keeps it.
   if (used.kind === "type") return isCalled || user.kind !== "constructor"
-  if (!used.runs || user.kind === "routing") return true
+  if (!used.runs) return true
   if (user.setsUp || user.kind === "type") return isCalled && !/\bgo\s+[\w.]*$/.test(before)
-  // Of the functions in a table, any may be left out.
-  return isCalled || user.runs || /\(\s*[\w.]*$/.test(before)
+  if (isCalled) return true
+  if (isInFunction(user, file.callbacks, use.at))
+    return used.kind === "value" || isNamedToRun(file, used) || isRunAt(file.code, use.at)
+  // A route runs its handlers, and a value may wrap a function. But of those in a table, any may be left out.
+  return user.kind === "routing" || /\(\s*[\w.]*$/.test(before)
 }
 
-export const callersIn = ({ files, gone, hasAllWith }: Code) => {
+export const callersIn = ({ files, gone, hasAllWith, wasSearched }: Code) => {
   const declared = [...files.flatMap((file) => file.units.map((unit) => ({ file, unit }))), ...gone].flatMap(
     (one) => {
       const { declaration } = one.unit
@@ -118,11 +132,13 @@ export const callersIn = ({ files, gone, hasAllWith }: Code) => {
     possibleUsers(unit).filter((user) => resolve(user).isKnown)
 
   const findCallers = ({ file: { path }, unit }: Located): ReadonlyArray<Caller> => {
+    const isMethod = unit.runs && unit.declaration?.owners.length !== 0
     const callers = usersOf(unit).flatMap((user) => {
       const [around] = unitsAround(user.file.units, user.use.at)
       if (!around || !runsIt(user, around, unit)) return []
       const caller = { file: user.file, unit: around }
-      return [{ ...caller, branch: branchAt(caller, user.use.at) }]
+      const isUnchecked = isMethod && user.file.path !== path && !wasSearched(user.use.name)
+      return [{ ...caller, branch: branchAt(caller, user.use.at), isUnchecked }]
     })
     const { name, owners = [], kind } = unit.declaration ?? {}
     // An object was made if one of its methods ran. A field that no code names is read wherever its type is used.

@@ -3,6 +3,8 @@ import { tokensOf } from "../../code/source/text.ts"
 import { wordPattern } from "../../code/source/uses.ts"
 import { importOf } from "../../review/impact/surroundings.ts"
 import type { Caller } from "./callers.ts"
+import type { Template } from "./files.ts"
+import { type Route, segmentsOf } from "./paths.ts"
 import {
   branchAt,
   type CodeFile,
@@ -13,18 +15,29 @@ import {
   unitsAround,
 } from "./units.ts"
 
-/** A page's template, with the name by which code asks for it. */
-export interface Template {
-  readonly path: string
-  readonly name: string
-  readonly source: string
-}
-
 /** Code that is changed, or else only a branch of it. */
 export type Changed = Caller | Template
 
-const keyOf = ({ declaration, code, routes }: Unit) =>
-  JSON.stringify([declaration?.owners, code, routes.map(({ verb, path }) => [verb, path])])
+/** A controller's annotations, and its filters in Ruby, run with each of its handlers. */
+const guardsOf = ({ units, language }: CodeFile, { routes, declaration }: Unit) => {
+  const name = declaration?.owners.at(-1)
+  const isHandler = routes.length > 0 || (language.name === "Ruby" && name?.endsWith("Controller"))
+  const owner = isHandler
+    ? units.find((one) => one.kind === "type" && one.declaration?.name === name)
+    : undefined
+  return language.name === "Ruby" ? owner?.code : owner?.code.split(` ${name ?? ""} `)[0]
+}
+
+const keyOf = (file: CodeFile, unit: Unit) => {
+  const { declaration, code, routes } = unit
+  const withoutDocstring = code.replace(/(?<=:\n)\s*("""|''')[^]*?\1\n?/g, "")
+  return JSON.stringify([
+    declaration?.owners,
+    withoutDocstring,
+    guardsOf(file, unit),
+    routes.map(({ verb, path }) => [verb, path]),
+  ])
+}
 
 const moduleFor = (file: CodeFile, name: string) => {
   const statement = importOf(file, name)
@@ -67,11 +80,11 @@ const editedBranches = (old: CodeFile, now: CodeFile): ReadonlyArray<Caller> => 
 }
 
 export const changedIn = (old: CodeFile, now: CodeFile): ReadonlyArray<Caller> => {
-  const unchanged = new Set(old.units.map(keyOf))
+  const unchanged = new Set(old.units.map((unit) => keyOf(old, unit)))
   const names = importedAnew(old, now)
   const usesOne = wordPattern(names)
   const changed = now.units.filter(
-    (unit) => !unchanged.has(keyOf(unit)) || (names.length > 0 && usesOne.test(unit.code)),
+    (unit) => !unchanged.has(keyOf(now, unit)) || (names.length > 0 && usesOne.test(unit.code)),
   )
   const branches = editedBranches(old, now)
   const partsOf = (unit: Unit) => {
@@ -81,19 +94,26 @@ export const changedIn = (old: CodeFile, now: CodeFile): ReadonlyArray<Caller> =
   return [...changed.flatMap(partsOf), ...goneFrom(old, now)]
 }
 
-const template =
-  /(?:^|\/)(?:templates?|views)\/(.+?)(?:\.\w+)?\.(?:html|jsp|ftlh?|mustache|hbs|handlebars|ejs|pug|njk|jinja2?|j2|twig|erb|haml|cshtml|gohtml|tmpl|(?<=\.blade\.)php)$/i
+export interface RemovedRoute {
+  readonly path: string
+  readonly route: Route
+}
 
-/** The name by which code asks for this file, if it is the template of a page. */
-export const templateNameOf = (path: string): string | undefined => template.exec(path)?.[1]
+const routesIn = (files: ReadonlyArray<CodeFile>) =>
+  files.flatMap(({ path, units }) =>
+    units
+      .flatMap(({ routes }) => routes)
+      .map((route) => ({ path, route, key: `${route.verb ?? ""} ${segmentsOf(route.path).join("/")}` })),
+  )
 
-export const renderersOf = (name: string, files: ReadonlyArray<CodeFile>): ReadonlyArray<Located> => {
-  const written = name.replace(/\W/g, (sign) => (sign === "/" ? "[/.]" : `\\${sign}`))
-  const renders = new RegExp(
-    `(?:render|view|template|html|return|=)[^"']{0,40}["']/?${written}(?:\\.\\w+)*["']`,
-    "i",
-  )
-  return files.flatMap((file) =>
-    file.units.filter(({ code }) => renders.test(code)).map((unit) => ({ file, unit })),
-  )
+/** The routes that the changed files lose, and that are not moved to another of them. */
+export const removedRoutes = (
+  old: ReadonlyArray<CodeFile>,
+  now: ReadonlyArray<CodeFile>,
+): ReadonlyArray<RemovedRoute> => {
+  const [before, after] = [routesIn(old), routesIn(now)]
+  const onlyIn = (some: typeof before, others: typeof before) =>
+    some.filter((one) => !others.some(({ key, path }) => key === one.key && path === one.path))
+  const gained = new Set(onlyIn(after, before).map(({ key }) => key))
+  return onlyIn(before, after).filter(({ key, route }) => !gained.has(key) && !route.needsMount)
 }

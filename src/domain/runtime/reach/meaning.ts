@@ -109,6 +109,13 @@ const claimOf = (files: ReadonlyArray<CodeFile>, file: CodeFile, use: Use, targe
     : memberClaim(files, file, use, target)
 }
 
+/** Whether an override, or another implementation, may be the one that runs. Only a variable with a type's very name tells. */
+const mayReplace = ({ unit: { supertypes = [], isGone } }: Declared, target: Declared, use: Use) => {
+  const isSibling = supertypes.some((type) => target.unit.supertypes?.includes(type))
+  const overrides = supertypes.includes(target.declaration.owners.at(-1) ?? "")
+  return !isGone && (overrides || (isSibling && namingOf(use, target) < strength.likely))
+}
+
 export interface Meaning {
   /** What it may mean. */
   readonly candidates: ReadonlyArray<Declared>
@@ -148,8 +155,12 @@ export const meaningOf = (
     ({ target }) => !target.unit.isGone,
   ])
   const [only, ...others] = best
+  const rivals = concrete
+    .filter((one) => one !== only && one.claim === only?.claim)
+    .map(({ target }) => target)
+  const mayBeReplaced = only !== undefined && rivals.some((rival) => mayReplace(rival, only.target, use))
   return {
     candidates: [...bestOf(abstract, [({ claim }) => claim]), ...best].map(({ target }) => target),
-    isKnown: others.length === 0 && (isWhole || only?.claim !== strength.possible),
+    isKnown: others.length === 0 && !mayBeReplaced && (isWhole || only?.claim !== strength.possible),
   }
 }

@@ -16,6 +16,8 @@ export interface Route {
   readonly site?: Site
   /** It follows from a method's name, and is a route only if the method's type is mounted. */
   readonly needsMount?: boolean
+  /** It is the framework's default, which the application may have changed. */
+  readonly isAssumed?: boolean
 }
 
 export const verbsIn = (text: string): ReadonlyArray<string> =>

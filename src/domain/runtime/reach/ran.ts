@@ -2,7 +2,7 @@
 // handler with the best claim to it.
 import { foldersOf } from "../../code/languages/modules.ts"
 import { isProbe } from "../routes.ts"
-import { groupBy, type MethodCall, simpleName, type Trace } from "../trace/model.ts"
+import { groupBy, type MethodCall, type Trace } from "../trace/model.ts"
 import { splitUrl } from "../trace/statements.ts"
 import type { Caller } from "./callers.ts"
 import { bestOf, hasAll, wordsOf } from "./naming.ts"
@@ -116,8 +116,8 @@ export const servedIn = (calls: ReadonlyArray<Trace>, table: ReadonlyArray<Whole
   return { ran, contested }
 }
 
-/** The JVM writes a nested class as `Outer$Inner`. */
-const ownerIn = (className: string) => simpleName(className).replace(/^.*\$/, "")
+/** The JVM writes a nested class as `Outer$Inner`, Ruby as `Outer::Inner`, and PHP has backslashes. */
+const ownerIn = (className: string) => className.replace(/^.*[.$:\\]/, "")
 
 /** Gives a test of whether a span or a stack trace names a function. */
 export const namedIn = (calls: ReadonlyArray<Trace>, recordsMethods: boolean) => {

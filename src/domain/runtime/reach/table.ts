@@ -10,6 +10,7 @@ import { type CodeFile, type Located, type Unit, unitsAround } from "./units.ts"
 export interface WholeRoute {
   readonly handler: Located
   readonly verb?: string
+  readonly isAssumed?: boolean
   /** A setting, or a mount that was not understood, may put more before it. */
   readonly path: string
   readonly segments: ReadonlyArray<string>
@@ -189,7 +190,7 @@ export const routeTableOf = (files: ReadonlyArray<CodeFile>, callers: Callers): 
 
   return files.flatMap((file) =>
     file.units.flatMap((unit) =>
-      unit.routes.flatMap(({ verb, path, site, needsMount }) => {
+      unit.routes.flatMap(({ verb, path, site, needsMount, isAssumed }) => {
         const owner = unitsAround(file.units, unit.from).find(({ kind }) => kind === "type")
         const ways = needsMount ? throughMounts(owner ? givenTo(owner) : []) : site && waysTo(file, site)
         if (needsMount && ways?.length === 0) return []
@@ -197,6 +198,7 @@ export const routeTableOf = (files: ReadonlyArray<CodeFile>, callers: Callers): 
           ...way,
           handler: { file, unit },
           verb,
+          isAssumed,
           segments: segmentsOf(way.path),
         }))
       }),

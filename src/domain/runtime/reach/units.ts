@@ -6,7 +6,7 @@ import { type SourceFile, sourceFileOf, type Use } from "../../code/source/uses.
 import { joined } from "../../common/text.ts"
 import { actionRoutes, annotatedRoutes } from "./annotations.ts"
 import { type Branch, branchesIn } from "./branches.ts"
-import { callbacksIn } from "./callbacks.ts"
+import { callbacksIn, isRunAt } from "./callbacks.ts"
 import { type Routing, routingIn } from "./routing.ts"
 
 /** A declaration, a callback, or a call that sets up routes. A function with no body is a `value`. */
@@ -30,7 +30,9 @@ export interface Unit extends Routing {
 export interface CodeFile extends SourceFile {
   /** Each comes before those inside it. */
   readonly units: ReadonlyArray<Unit>
+  /** In the same order. */
   readonly branches: ReadonlyArray<Branch>
+  readonly callbacks: ReadonlyArray<SourceRange>
 }
 
 export interface Located {
@@ -59,6 +61,16 @@ export const ownTextOf = (code: string, ranges: ReadonlyArray<SourceRange>, at: 
 /** The innermost branch of a unit that holds this place. */
 export const branchAt = ({ file, unit }: Located, at: number): Branch | undefined =>
   unitsAround(file.branches, at).find((branch) => branch.from > unit.from)
+
+/** Whether a place is in a unit's body. That of a route or a value is the outermost function that is written in it. */
+export const isInFunction = (
+  unit: Pick<Unit, "kind" | "from">,
+  callbacks: ReadonlyArray<SourceRange>,
+  at: number,
+): boolean =>
+  unit.kind === "function" ||
+  unit.kind === "constructor" ||
+  callbacks.some(({ from, to }) => unit.from <= from && from < at && at < to)
 
 export const nameOfUnit = ({ declaration }: Unit): string =>
   joined([declaration?.owners.at(-1), declaration?.name], ".")
@@ -97,7 +109,8 @@ const declaredIn = (syntax: Syntax, { code, declarations }: SourceFile): Readonl
   })
 }
 
-const inOrder = (drafts: ReadonlyArray<Draft>) => drafts.toSorted((a, b) => a.from - b.from || b.to - a.to)
+const inOrder = <A extends SourceRange>(ranges: ReadonlyArray<A>) =>
+  ranges.toSorted((a, b) => a.from - b.from || b.to - a.to)
 
 /** Laravel names a route's method in a text: `[Orders::class, 'index']`, or `'Orders@index'`. */
 const namedInTexts = ({ code, language }: SourceFile): ReadonlyArray<Use> =>
@@ -124,13 +137,18 @@ export const codeFileOf = (syntax: Syntax): CodeFile => {
 
   // A lambda is a part of the function around it. But one that is handed to a framework may never be called.
   let drafts = inOrder([...declaredIn(syntax, file), ...routing])
+  const deferred: Array<Branch> = []
   for (const { hasOwnName, ...callback } of callbacks) {
     const [parent] = unitsAround(drafts, callback.from)
     const isLocal = parent?.kind === "function" && callback.declaration.owners.length === 0
     const isHandedOn =
       !parent || parent.kind === "type" || (parent.mount ? !parent.mount.isMiddleware : setsUp(parent))
-    if (isHandedOn || (isLocal && hasOwnName))
+    if (isHandedOn || (isLocal && hasOwnName)) {
       drafts = inOrder([...drafts, { ...callback, kind: "function", isLocal }])
+      continue
+    }
+    if (isInFunction(parent, callbacks, callback.from) && !isRunAt(code, callback.from))
+      deferred.push({ from: callback.from, to: callback.to, condition: "callback" })
   }
 
   const units = drafts.map((draft, at): Unit => {
@@ -143,5 +161,11 @@ export const codeFileOf = (syntax: Syntax): CodeFile => {
       setsUp: setsUp(draft),
     }
   })
-  return { ...file, uses: [...file.uses, ...namedInTexts(file)], units, branches: branchesIn(syntax, code) }
+  return {
+    ...file,
+    uses: [...file.uses, ...namedInTexts(file)],
+    units,
+    callbacks,
+    branches: inOrder([...branchesIn(syntax, code), ...deferred]),
+  }
 }

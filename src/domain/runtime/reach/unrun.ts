@@ -1,7 +1,8 @@
 // The changed code that recorded calls are not known to have run.
 import { failureOf, type MethodCall, type Trace } from "../trace/model.ts"
 import { type Caller, callersIn, type Code } from "./callers.ts"
-import { type Changed, renderersOf } from "./changed.ts"
+import type { Changed } from "./changed.ts"
+import { renderersOf } from "./files.ts"
 import { namedIn, servedIn, takenIn } from "./ran.ts"
 import { routeTableOf, type WholeRoute } from "./table.ts"
 import type { Located } from "./units.ts"
@@ -37,9 +38,15 @@ const isServed = (root: MethodCall) =>
   root.type !== "WEB_OPTIONS" &&
   !(root.type === "WEB_GET" && [301, 302, 303, 307, 308].includes(root.status ?? 0))
 
+const isChecked = ({ isUnchecked }: Caller) => !isUnchecked
+const isSure = (caller: Caller) => caller.branch === undefined && isChecked(caller)
+
 export const unrunIn = (head: Head) => {
   const callers = callersIn(head)
+  const { callersOf, mayBeUsed, reachOf } = callers
   const table = head.routing === "none" ? [] : routeTableOf(head.files, callers)
+  const routesOf = (reach: ReadonlyArray<Located>) =>
+    table.filter(({ handler, isAssumed }) => !isAssumed && reach.some(({ unit }) => unit === handler.unit))
 
   return (
     all: ReadonlyArray<Changed>,
@@ -51,32 +58,29 @@ export const unrunIn = (head: Head) => {
       return { contested, ran: (one: Located) => ran.has(one.unit) || isNamed(one) }
     }
     const good = calls.filter((call) => isServed(call.root) && isJudged(call))
-    const [byGood, byAny] = [proofIn(good), proofIn(calls)]
-    const isTaken = takenIn(good)
-    const isSure = ({ branch }: Caller) => branch === undefined
+    const [byGood, byAny, isTaken] = [proofIn(good), proofIn(calls), takenIn(good)]
+    const isProven = (one: Located) => byGood.ran(one) || callersOf(one).some(isTaken)
+    const isUncalled = ({ handler }: WholeRoute) => !byAny.ran(handler) && !byAny.contested.has(handler.unit)
+
+    /** What is easiest to mend comes first. */
+    const reasonFor = (starts: ReadonlyArray<Caller>): Pick<Unrun, "why" | "route"> => {
+      const sure = reachOf(starts.filter(isSure), isSure)
+      const [called, uncalled] = [sure.filter(byAny.ran), routesOf(sure).find(isUncalled)]
+      if (called.length > 0) return { why: "too few calls", route: routesOf(called)[0] }
+      if (uncalled) return { why: "not called", route: uncalled }
+      const throughBranches = reachOf(starts, isChecked)
+      if (throughBranches.some(byAny.ran)) return { why: "in a branch" }
+      const route = routesOf(throughBranches).find(isUncalled)
+      return { why: route ? "not called" : "unknown", route }
+    }
 
     return all.flatMap((changed) => {
       const isCode = "unit" in changed
-      const starts = isCode ? [changed] : renderersOf(changed.name, head.files)
-      const sure = callers.reachOf(starts.filter(isSure), isSure)
-      const isProven = (one: Located) => byGood.ran(one) || callers.callersOf(one).some(isTaken)
-      if (starts.some(isTaken) || sure.some(isProven)) return []
-
-      const reach = callers.reachOf(starts)
-      const routes = table.filter(({ handler }) => reach.some(({ unit }) => unit === handler.unit))
-      const isUncalled = ({ handler }: WholeRoute) =>
-        !byAny.ran(handler) && !byAny.contested.has(handler.unit)
-      const uncalled = routes.find(
-        (route) => isUncalled(route) && sure.some(({ unit }) => unit === route.handler.unit),
-      )
-      const [why, route] = ((): [Unrun["why"], WholeRoute | undefined] => {
-        if (sure.some(byAny.ran)) return ["too few calls", routes.find(({ handler }) => byAny.ran(handler))]
-        if (uncalled) return ["not called", uncalled]
-        if (reach.some(byAny.ran)) return ["in a branch", undefined]
-        return routes.some(isUncalled) ? ["not called", routes.find(isUncalled)] : ["unknown", undefined]
-      })()
-      const isOnlyLoaded = isCode && reach.every(({ unit }) => !unit.runs && !callers.mayBeUsed(unit))
-      return { changed, reach, why, route, isOnlyLoaded }
+      const starts: ReadonlyArray<Caller> = isCode ? [changed] : renderersOf(changed, head.files)
+      if (starts.some(isTaken) || reachOf(starts.filter(isSure), isSure).some(isProven)) return []
+      const reach = reachOf(starts)
+      const isOnlyLoaded = isCode && reach.every(({ unit }) => !unit.runs && !mayBeUsed(unit))
+      return { changed, reach, isOnlyLoaded, ...reasonFor(starts) }
     })
   }
 }

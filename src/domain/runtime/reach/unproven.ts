@@ -1,0 +1,97 @@
+// What a verdict says of changed code that is not known to have run.
+import { joined } from "../../common/text.ts"
+import { hashOf } from "../finding.ts"
+import type { FileEdit } from "../frames.ts"
+import type { Unproven } from "../verdict.ts"
+import type { RemovedRoute } from "./changed.ts"
+import type { Route } from "./paths.ts"
+import { nameOfUnit } from "./units.ts"
+import type { Unrun } from "./unrun.ts"
+
+export interface Gaps {
+  readonly unrun: ReadonlyArray<Unrun>
+  readonly removed: ReadonlyArray<RemovedRoute>
+  /** Changed files that could not be followed. */
+  readonly unread: ReadonlyArray<{ readonly file: FileEdit; readonly why: string }>
+  readonly filesCut: boolean
+  readonly gitFailed: boolean
+}
+
+interface Item {
+  readonly key: string
+  readonly label: string
+}
+
+const shownNames = 8
+
+/** The id stays the same for as long as the same code is named, and is not changed. */
+const group = (title: string, all: ReadonlyArray<Item>, remedy: string): ReadonlyArray<Unproven> => {
+  const labels = [...new Set(all.map(({ label }) => label))]
+  const more = labels.length > shownNames ? ` and ${labels.length - shownNames} more` : ""
+  const id = `unrun-${hashOf(JSON.stringify(all.map(({ key }) => key).sort()))}`
+  return all.length > 0
+    ? [{ id, text: `${title}: ${joined(labels.slice(0, shownNames))}${more}`, remedy }]
+    : []
+}
+
+const routeText = ({ verb, path }: Route) =>
+  joined([verb !== "CONSUMER" && verb, path.replace(/\/+/g, "/").replace(/(?<=.)\/$/, "")], " ")
+
+const unrunItem = ({ changed, route }: Unrun): Item => {
+  const where = route && routeText(route)
+  if (!("unit" in changed))
+    return { key: `${changed.path} ${changed.source}`, label: joined([changed.path, where]) }
+  const { file, unit, branch } = changed
+  const start = branch && branch.from + file.code.slice(branch.from).search(/\S/)
+  const line = start === undefined ? unit.line : file.code.slice(0, start).split("\n").length
+  const name = joined([unit.isGone && "what uses the removed", nameOfUnit(unit)], " ")
+  return {
+    key: `${file.path} ${name} ${unit.code}`,
+    label: `${joined([name, where]) || "the code"} (${file.path}:${line})`,
+  }
+}
+
+const removedItem = ({ path, route }: RemovedRoute): Item => {
+  const label = `${routeText(route)} (${path})`
+  return { key: label, label }
+}
+
+const unreadItem = ({ file: { path, added, removed }, why }: Gaps["unread"][number]): Item => ({
+  key: JSON.stringify([path, [added, removed].map((lines) => lines.map(({ text }) => text))]),
+  label: `${path} (${why})`,
+})
+
+export const unprovenIn = ({
+  unrun,
+  removed,
+  unread,
+  filesCut,
+  gitFailed,
+}: Gaps): ReadonlyArray<Unproven> => {
+  const having = (why: Unrun["why"]) => unrun.filter((one) => one.why === why).map(unrunItem)
+  return [
+    ...group("Not called after the change", having("not called"), "Send calls that reach this code"),
+    ...group("Too few successful calls reach", having("too few calls"), "Send more"),
+    ...group(
+      "Spans do not show whether a call took the branch that leads to",
+      having("in a branch"),
+      "Start a span in that branch",
+    ),
+    ...group(
+      "No call is known to reach",
+      having("unknown"),
+      gitFailed
+        ? "git could not search for its callers: check git with `bucketdive doctor` and try again"
+        : "Make it run in a span with its function's name",
+    ),
+    ...group("Removed, so that any call would fail", removed.map(removedItem), "Put it back"),
+    ...group(
+      "It is not known whether the changed code ran in",
+      [
+        ...unread.map(unreadItem),
+        ...(filesCut ? [{ key: "", label: "files that Bitbucket did not list" }] : []),
+      ],
+      "Move those files to another pull request",
+    ),
+  ]
+}
