@@ -10,11 +10,15 @@ import { isTest, mayBeShipped } from "../../domain/runtime/reach/files.ts"
 import { routingLine } from "../../domain/runtime/reach/routing.ts"
 import { type CodeFile, codeFileOf } from "../../domain/runtime/reach/units.ts"
 import type { Head, Unrun } from "../../domain/runtime/reach/unrun.ts"
+import { timeLeft } from "../../services/caller.ts"
 import type { Snapshot } from "../../services/git.ts"
 import { maxSourceBytes, readSyntax } from "../code/outline.ts"
 
 /** Reading takes about two seconds for each MiB. Each step goes up by one file. */
-const limits = { routingBytes: 4 * 2 ** 20, steps: 8, names: 300, filesPerStep: 60, bytesPerStep: 2 ** 20 }
+const limits = { routingBytes: 2 * 2 ** 20, steps: 6, names: 300, filesPerStep: 60, bytesPerStep: 2 ** 19 }
+
+/** With less time left, what is known so far is the answer. */
+const stepMs = 3_000
 
 /** Of a word that more files hold, only the likely ones are read. */
 const fewFiles = 20
@@ -24,11 +28,13 @@ const extensions = languages.flatMap((language) => language.extensions)
 export const readCodeFile = (path: string, source: string): Effect.Effect<CodeFile, string> =>
   Effect.flatten(readSyntax(path, source, codeFileOf))
 
-const searchesOf = ({ changed, reach }: Unrun) => [
-  ...reach.map((one) => ({ ...searchFor(one), path: one.file.path })),
-  ...("unit" in changed
-    ? []
-    : [{ words: changed.name.split("/").slice(-1), hints: changed.name.split("/"), path: changed.path }]),
+const searchesOf = (unrun: ReadonlyArray<Unrun>) => [
+  ...unrun.flatMap(({ changed }) =>
+    "unit" in changed
+      ? []
+      : { words: changed.name.split("/").slice(-1), hints: changed.name.split("/"), path: changed.path },
+  ),
+  ...[...new Map(unrun.flatMap(({ reach }) => reach).map((one) => [one.unit, one])).values()].map(searchFor),
 ]
 
 type Search = ReturnType<typeof searchesOf>[number]
@@ -63,20 +69,19 @@ export const readHead = Effect.fnUntraced(function* (
   findUnrun: (head: Head) => ReadonlyArray<Unrun>,
 ) {
   const files = new Map(known.files.map((file) => [file.path, file]))
-  const tried = new Set(files.keys())
+
   const read = Effect.fnUntraced(function* (paths: ReadonlyArray<string>, totalBytes: number) {
-    for (const path of paths) tried.add(path)
     for (const [path, source] of yield* snapshot.texts(paths, { fileBytes: maxSourceBytes, totalBytes })) {
       const file = yield* Effect.either(readCodeFile(path, isTest(path, source) ? "" : source))
       if (Either.isRight(file)) files.set(path, file.right)
     }
   })
-  const untried = (paths: ReadonlyArray<string>) => [...new Set(paths)].filter((path) => !tried.has(path))
+  const unread = (paths: ReadonlyArray<string>) => [...new Set(paths)].filter((path) => !files.has(path))
   const hasAll = (paths: ReadonlyArray<string> | undefined) =>
     paths?.every((path) => files.has(path)) ?? false
 
   const routing = (yield* snapshot.filesWith(routingLine, extensions)).filter(mayBeShipped)
-  yield* read(untried(routing).sort(byNearnessTo(known.files[0]?.path ?? "")), limits.routingBytes)
+  yield* read(unread(routing).sort(byNearnessTo(known.files[0]?.path ?? "")), limits.routingBytes)
 
   const holders = new Map<string, ReadonlyArray<string>>()
   const searched = new Set<string>()
@@ -91,17 +96,17 @@ export const readHead = Effect.fnUntraced(function* (
     const unrun = findUnrun(head)
     const isDone = (search: Search) =>
       search.words.every((word) => searched.has(word)) && hasAll(likelyFiles(search, holders))
-    const searches = unrun
-      .flatMap(searchesOf)
+    const searches = searchesOf(unrun)
       .filter((search) => !isDone(search))
       .slice(0, limits.names)
-    if (searches.length === 0 || step === limits.steps) return { head, unrun, isCut: searches.length > 0 }
+    if (searches.length === 0 || step === limits.steps || (yield* timeLeft) < stepMs)
+      return { head, unrun, isCut: searches.length > 0 }
 
     const unknown = searches
       .flatMap(({ words, hints }) => [...words, ...hints])
       .filter((word) => !holders.has(word))
     for (const [word, paths] of yield* holdersOf(snapshot, unknown)) holders.set(word, paths)
-    const paths = untried(searches.flatMap((search) => likelyFiles(search, holders)))
+    const paths = unread(searches.flatMap((search) => likelyFiles(search, holders)))
     yield* read(paths.slice(0, limits.filesPerStep), limits.bytesPerStep)
     for (const search of searches.filter((one) => hasAll(likelyFiles(one, holders))))
       for (const word of search.words) searched.add(word)

@@ -4,7 +4,7 @@ export type Lead = "file" | "package" | undefined
 export const foldersOf = (path: string): ReadonlyArray<string> => path.split("/").slice(0, -1)
 
 export const inOneFolder = (one: string, other: string): boolean =>
-  foldersOf(one).join("/") === foldersOf(other).join("/")
+  one.slice(0, one.lastIndexOf("/") + 1) === other.slice(0, other.lastIndexOf("/") + 1)
 
 /** The parts of the name by which a file is imported. A folder's own file goes by the folder's name. */
 export const moduleOf = (path: string): ReadonlyArray<string> =>

@@ -1,6 +1,7 @@
 import { familyOf, languageOf } from "../../code/languages/index.ts"
 import { foldersOf } from "../../code/languages/modules.ts"
 import { lineOf, type SourceFile, type Use, wordPattern } from "../../code/source/uses.ts"
+import { memoized } from "../../common/memoized.ts"
 import { isTestFile } from "../review-order.ts"
 import { type ChangedName, isVisibleIn } from "./changed-names.ts"
 import { isDefaultExport, type Withdrawal } from "./exports.ts"
@@ -65,12 +66,7 @@ export const byNearnessTo = (path: string): ((a: string, b: string) => number) =
     return other === path ? -1 : folders.length + others.length - 2 * shared + (isTestFile(other) ? 100 : 0)
   }
   // A sort asks about each path many times, and a common name is in thousands of files.
-  const distances = new Map<string, number>()
-  const cached = (other: string) => {
-    const found = distances.get(other) ?? distance(other)
-    distances.set(other, found)
-    return found
-  }
+  const cached = memoized(distance)
   return (a, b) => cached(a) - cached(b)
 }
 

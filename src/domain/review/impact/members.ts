@@ -148,8 +148,7 @@ export const matchMember = (
     file.language.family === "JVM"
   )
     return undefined
-  const knowsOwner =
-    mentions(file.code, owner) || inOneFolder(file.path, changed.old.file.path)
+  const knowsOwner = mentions(file.code, owner) || inOneFolder(file.path, changed.old.file.path)
   const fitsBare = kind !== "function" || (isGone && qualifier !== undefined && isCalledBare(changed.old))
   const fitted = use.arguments === undefined ? fitsBare : takes(changed.old, use.arguments)
   if (!fitted || (qualifier && delegatesTo(changed, qualifier))) return undefined

@@ -61,7 +61,7 @@ export const callbacksIn = (
 }
 
 const runsAtOnce =
-  /^(?:\w*map\w*|filter\w*|select\w*|where|reduce|fold|\w*each\w*|sort\w*|order_?by\w*|comparing\w*|group\w*|to[A-Z_]\w*|collect\w*|find\w*|first\w*|some|every|any\w*|all\w*|sum\w*|min|max|then\w*|finally|tap|pipe|apply|also|let|use|run|with\w*|\w*transaction\w*|execute|query\w*|\w*span|promise|depends|security|respond_to|include|replace\w*)$/i
+  /^(?:\w*map\w*|filter\w*|select\w*|where|reduce|fold|\w*each\w*|sort\w*|order_?by\w*|comparing\w*|group\w*|to[A-Z_]\w*|collect\w*|find\w*|first\w*|some|every|any\w*|all\w*|sum\w*|min|max|then\w*|finally|tap|pipe|apply|also|let|use|run|with\w*|\w*transaction\w*|execute|query\w*|\w*span|promise|handlerfunc|depends|security|respond_to|include|replace\w*)$/i
 
 /**
  * Whether a function that is passed on at this place is known to be called, as by `map` and `then`. It is not by

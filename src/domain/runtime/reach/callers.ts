@@ -2,11 +2,12 @@
 import { foldersOf, moduleOf } from "../../code/languages/modules.ts"
 import { stemOf } from "../../code/source/outline.ts"
 import type { Use } from "../../code/source/uses.ts"
-import { moduleWordOf } from "../../review/impact/exports.ts"
+import { memoized } from "../../common/memoized.ts"
 import { groupBy } from "../trace/model.ts"
+import { defaultName, isDefault, unaliased } from "./aliases.ts"
 import type { Branch } from "./branches.ts"
 import { isRunAt } from "./callbacks.ts"
-import { type Declared, type Meaning, meaningOf } from "./meaning.ts"
+import { ancestryIn, type Declared, mayMean, meaningOf } from "./meaning.ts"
 import { branchAt, type CodeFile, isInFunction, type Located, type Unit, unitsAround } from "./units.ts"
 
 /** The files of the head that were read. */
@@ -31,37 +32,6 @@ export interface User {
   readonly use: Use
 }
 
-const exportsDefault = /\b(?:export\s+default|module\.exports\s*=)\s*(?:new\s+|\w+\()*(\w*)/
-
-const isDefault = ({ file: { code, units }, unit: { from, declaration } }: Located) => {
-  const found = declaration?.owners.length === 0 && exportsDefault.exec(code)
-  if (!found) return false
-  const { 0: whole, 1: name, index } = found
-  const isNamed = units.some((one) => one.declaration?.name === name && name !== "")
-  return isNamed ? declaration?.name === name : index <= from && from <= index + whole.length
-}
-
-const defaultName = (path: string) => `default ${moduleWordOf(path) ?? ""}`
-
-/** A use under the name that its module gives it, where an import gives it another. */
-const unaliased = ({ imports, uses, language }: CodeFile): ReadonlyArray<Use> => {
-  const aliases = new Map(
-    imports.flatMap((inImport) => {
-      const [, local, path] =
-        /^(?:import|const|let|var)\s+(\w+)\s*(?:,|=|from\b)[^"']*["']([^"']*)/.exec(inImport) ?? []
-      const renamed = Array.from(
-        inImport.matchAll(/(\w+)(?:\s+as\s+|: +)(\w+)/g),
-        ([, name = "", alias]) => ({ name, alias }),
-      )
-      const all = path === undefined ? renamed : [...renamed, { name: defaultName(path), alias: local }]
-      return language.leadsTo ? all.map(({ name, alias }) => [alias, { name, inImport }] as const) : []
-    }),
-  )
-  return uses
-    .filter(({ inImport, binds }) => inImport === undefined && !binds)
-    .map((use) => (use.qualifier === undefined ? { ...use, ...aliases.get(use.name) } : use))
-}
-
 /** The word by which other code uses it. */
 const nameOf = ({ kind, declaration }: Unit) =>
   kind === "constructor" ? undefined : declaration?.name.replace(/^[#$]|[?!=]$/g, "") || undefined
@@ -72,6 +42,7 @@ export const searchFor = (located: Located) => {
   const module = moduleOf(file.path).at(-1)
   const defined = (all: ReadonlyArray<string | undefined>) => all.filter((word) => word !== undefined)
   return {
+    path: file.path,
     words: unit.isLocal ? [] : defined([nameOf(unit), isDefault(located) ? module : undefined]),
     hints: defined([
       unit.declaration?.owners.at(-1),
@@ -104,6 +75,9 @@ const runsIt = ({ file, use }: User, user: Unit, used: Unit) => {
   return user.kind === "routing" || /\(\s*[\w.]*$/.test(before)
 }
 
+/** The nearest callers come first. Code that so many lead to is a library's, or has a route among them. */
+const maxReach = 100
+
 export const callersIn = ({ files, gone, hasAllWith, wasSearched }: Code) => {
   const declared = [...files.flatMap((file) => file.units.map((unit) => ({ file, unit }))), ...gone].flatMap(
     (one) => {
@@ -117,21 +91,22 @@ export const callersIn = ({ files, gone, hasAllWith, wasSearched }: Code) => {
     files.flatMap((file) => unaliased(file).map((use): User => ({ file, use }))),
     ({ use }) => use.name,
   )
-  const meanings = new Map<Use, Meaning>()
-  const resolve = ({ file, use }: User) => {
-    const meaning =
-      meanings.get(use) ?? meaningOf(files, file, use, namesakes.get(use.name) ?? [], hasAllWith(use.name))
-    meanings.set(use, meaning)
-    return meaning
-  }
-  const possibleUsers = (unit: Unit) =>
+  const ancestry = ancestryIn(files)
+  const resolve = memoized(({ file, use }: User) =>
+    meaningOf(ancestry, file, use, namesakes.get(use.name) ?? [], hasAllWith(use.name)),
+  )
+  const possibleUsers = memoized((unit: Unit) =>
     (namesOf.get(unit) ?? [])
-      .flatMap(({ name }) => uses.get(name) ?? [])
-      .filter((user) => resolve(user).candidates.some((one) => one.unit === unit))
+      .flatMap(
+        (target) =>
+          uses.get(target.name)?.filter(({ file, use }) => mayMean(ancestry, file, use, target)) ?? [],
+      )
+      .filter((user) => resolve(user).candidates.some((one) => one.unit === unit)),
+  )
   const usersOf = (unit: Unit): ReadonlyArray<User> =>
     possibleUsers(unit).filter((user) => resolve(user).isKnown)
 
-  const findCallers = ({ file: { path }, unit }: Located): ReadonlyArray<Caller> => {
+  const findCallers = (path: string, unit: Unit): ReadonlyArray<Caller> => {
     const isMethod = unit.runs && unit.declaration?.owners.length !== 0
     const callers = usersOf(unit).flatMap((user) => {
       const [around] = unitsAround(user.file.units, user.use.at)
@@ -150,12 +125,8 @@ export const callersIn = ({ files, gone, hasAllWith, wasSearched }: Code) => {
     const file = files.find((one) => one.path === path)
     return [...callers, ...(file?.units.filter(isRelated).map((one) => ({ file, unit: one })) ?? [])]
   }
-  const known = new Map<Unit, ReadonlyArray<Caller>>()
-  const callersOf = (located: Located) => {
-    const found = known.get(located.unit) ?? findCallers(located)
-    known.set(located.unit, found)
-    return found
-  }
+  const callersAt = memoized((path: string) => memoized((unit: Unit) => findCallers(path, unit)))
+  const callersOf = ({ file, unit }: Located) => callersAt(file.path)(unit)
 
   return {
     usersOf,
@@ -175,9 +146,11 @@ export const callersIn = ({ files, gone, hasAllWith, wasSearched }: Code) => {
     ): ReadonlyArray<Located> => {
       const reached = new Map(starts.map((one) => [one.unit, one]))
       // A map's loop also visits what is added on the way.
-      for (const located of reached.values())
+      for (const located of reached.values()) {
+        if (reached.size >= maxReach) break
         for (const caller of callersOf(located).filter(counts))
           if (!reached.has(caller.unit)) reached.set(caller.unit, caller)
+      }
       return [...reached.values()]
     },
   }

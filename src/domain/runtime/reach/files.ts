@@ -3,7 +3,7 @@ import { isTestFile } from "../../review/review-order.ts"
 import type { CodeFile, Located } from "./units.ts"
 
 const notShipped =
-  /(?:^|\/)(?:[\w.]*\.)?(?:[Tt]ests?|__tests__|spec|e2e|testdata|node_modules|vendor|src\/(?:it|testFixtures|[a-z]+Test))\/|\.(?:test|spec|e2e-spec|min)\.\w+$|_test\.go$|_spec\.rb$|(?:^|\/)(?:tests|conftest)\.py$/
+  /^vendor\/|(?:^|\/)(?:[\w.]*\.)?(?:[Tt]ests?|__tests__|spec|e2e|testdata|node_modules|src\/(?:it|testFixtures|[a-z]+Test))\/|\.(?:test|spec|e2e-spec|min)\.\w+$|_test\.go$|_spec\.rb$|(?:^|\/)(?:tests|conftest)\.py$/
 
 /** `LabTest.java` and `ab_test.py` may well be a part of the service. */
 export const mayBeShipped = (path: string): boolean =>

@@ -4,8 +4,9 @@ import { foldersOf } from "../../code/languages/modules.ts"
 import type { Declaration } from "../../code/source/declarations.ts"
 import { stemOf } from "../../code/source/outline.ts"
 import { isSelf, type Use } from "../../code/source/uses.ts"
+import { memoized } from "../../common/memoized.ts"
 import { ancestorsOf, typesCalled } from "../../review/impact/inheritance.ts"
-import { isDistinctive, isOfType, typesWrittenFor } from "../../review/impact/receivers.ts"
+import { isDistinctive, isOfType } from "../../review/impact/receivers.ts"
 import { takes } from "../../review/impact/signature.ts"
 import { importOf, isShadowed, mentions } from "../../review/impact/surroundings.ts"
 import { sees } from "../../review/impact/top-level.ts"
@@ -15,6 +16,12 @@ import { type CodeFile, type Located, unitsAround } from "./units.ts"
 export interface Declared extends Located {
   readonly declaration: Declaration
 }
+
+/** Gives all that a type inherits from. */
+type Ancestry = (type: string) => ReadonlySet<string>
+
+export const ancestryIn = (files: ReadonlyArray<CodeFile>): Ancestry =>
+  memoized((type) => ancestorsOf(typesCalled(files, type), files).all)
 
 /** A `possible` claim holds only if every other file with the name was read. */
 const strength = { none: 0, possible: 1, likely: 2, sure: 3 }
@@ -46,7 +53,7 @@ const isFromItsModule = (file: CodeFile, { qualifier }: Use, target: Declared) =
 
 const topLevelClaim = (file: CodeFile, use: Use, target: Declared) => {
   const [lead, isImported] = [sees(file, use, target), isFromItsModule(file, use, target)]
-  if (isImported ?? lead === "file") return strength.sure
+  if (isImported === true || (isImported === undefined && lead === "file")) return strength.sure
   // A package may pass it on.
   const isNamedAfter = isImported === false && namingOf(use, target) > strength.none
   return lead !== undefined || isNamedAfter ? strength.possible : strength.none
@@ -59,7 +66,7 @@ const seesOwner = (file: CodeFile, use: Use, target: Declared) => {
   )
 }
 
-const memberClaim = (files: ReadonlyArray<CodeFile>, file: CodeFile, use: Use, target: Declared) => {
+const memberClaim = (ancestry: Ancestry, file: CodeFile, use: Use, target: Declared) => {
   const { qualifier, within } = use
   const { supertypes = [] } = target.unit
   const owner = target.declaration.owners.at(-1) ?? ""
@@ -76,14 +83,14 @@ const memberClaim = (files: ReadonlyArray<CodeFile>, file: CodeFile, use: Use, t
   if ([owner, ...supertypes].some((type) => isOfType(file, use, type)) || isFromItsModule(file, use, target))
     return strength.sure
   const isType = /^[A-Z][a-z]/.test(qualifier) && !["C#", "Go"].includes(file.language.name)
-  const written = isType || qualifier === "" ? [qualifier] : typesWrittenFor(file, qualifier)
-  const inherits = (type: string) => ancestorsOf(typesCalled(files, type), files).all.has(owner)
+  const written = isType || qualifier === "" ? [qualifier] : file.typesOf(qualifier)
+  const inherits = (type: string) => ancestry(type).has(owner)
   if (qualifier !== "" && written.length > 0) return written.some(inherits) ? strength.likely : strength.none
   const isRare = isDistinctive(use.name) && mentions(file.code, owner)
   return Math.max(namingOf(use, target), isRare ? strength.possible : strength.none)
 }
 
-const claimOf = (files: ReadonlyArray<CodeFile>, file: CodeFile, use: Use, target: Declared) => {
+const claimOf = (ancestry: Ancestry, file: CodeFile, use: Use, target: Declared) => {
   const { unit, declaration } = target
   if (familyOf(file.language) !== familyOf(target.file.language)) return strength.none
   if (unit.isLocal) {
@@ -106,7 +113,7 @@ const claimOf = (files: ReadonlyArray<CodeFile>, file: CodeFile, use: Use, targe
   }
   return declaration.owners.length === 0
     ? topLevelClaim(file, use, target)
-    : memberClaim(files, file, use, target)
+    : memberClaim(ancestry, file, use, target)
 }
 
 /** Whether an override, or another implementation, may be the one that runs. Only a variable with a type's very name tells. */
@@ -115,6 +122,11 @@ const mayReplace = ({ unit: { supertypes = [], isGone } }: Declared, target: Dec
   const overrides = supertypes.includes(target.declaration.owners.at(-1) ?? "")
   return !isGone && (overrides || (isSibling && namingOf(use, target) < strength.likely))
 }
+
+/** A quick test, which spares most uses of a common name the contest. */
+export const mayMean = (ancestry: Ancestry, file: CodeFile, use: Use, target: Declared): boolean =>
+  (file.language.name === "Go" && use.qualifier !== undefined) ||
+  claimOf(ancestry, file, use, target) > strength.none
 
 export interface Meaning {
   /** What it may mean. */
@@ -125,13 +137,13 @@ export interface Meaning {
 
 /** `isWhole` says that no other file declares the name. */
 export const meaningOf = (
-  files: ReadonlyArray<CodeFile>,
+  ancestry: Ancestry,
   file: CodeFile,
   use: Use,
   namesakes: ReadonlyArray<Declared>,
   isWhole: boolean,
 ): Meaning => {
-  const claims = namesakes.map((target) => ({ target, claim: claimOf(files, file, use, target) }))
+  const claims = namesakes.map((target) => ({ target, claim: claimOf(ancestry, file, use, target) }))
   // TypeScript's interfaces declare methods as fields too.
   const implemented = namesakes.flatMap(({ unit }) => (unit.runs && unit.supertypes) || [])
   const isAbstract = ({ unit, declaration }: Declared) =>

@@ -3,7 +3,9 @@ import type { DeclarationKind } from "../../code/languages/language.ts"
 import type { Declaration, Syntax } from "../../code/source/declarations.ts"
 import { contains, rewrite, type SourceRange, tokensOf } from "../../code/source/text.ts"
 import { type SourceFile, sourceFileOf, type Use } from "../../code/source/uses.ts"
+import { memoized } from "../../common/memoized.ts"
 import { joined } from "../../common/text.ts"
+import { typesWrittenFor } from "../../review/impact/receivers.ts"
 import { actionRoutes, annotatedRoutes } from "./annotations.ts"
 import { type Branch, branchesIn } from "./branches.ts"
 import { callbacksIn, isRunAt } from "./callbacks.ts"
@@ -33,6 +35,8 @@ export interface CodeFile extends SourceFile {
   /** In the same order. */
   readonly branches: ReadonlyArray<Branch>
   readonly callbacks: ReadonlyArray<SourceRange>
+  /** The types that it writes for a variable. */
+  readonly typesOf: (variable: string) => ReadonlyArray<string>
 }
 
 export interface Located {
@@ -166,6 +170,7 @@ export const codeFileOf = (syntax: Syntax): CodeFile => {
     uses: [...file.uses, ...namedInTexts(file)],
     units,
     callbacks,
+    typesOf: memoized((variable) => typesWrittenFor(file, variable)),
     branches: inOrder([...branchesIn(syntax, code), ...deferred]),
   }
 }
