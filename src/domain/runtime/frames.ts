@@ -27,6 +27,10 @@ export interface FileEdit {
   readonly sides: ReturnType<typeof sidesOf>
 }
 
+/** The same for as long as the pull request does the same to the file. */
+export const editTextOf = ({ added, removed }: FileEdit): string =>
+  JSON.stringify([added, removed].map((lines) => lines.map(({ text }) => text)))
+
 interface Edits {
   readonly changes: ReadonlyArray<Change>
   readonly files: ReadonlyArray<FileEdit>

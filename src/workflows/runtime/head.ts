@@ -29,11 +29,11 @@ export const readCodeFile = (path: string, source: string): Effect.Effect<CodeFi
   Effect.flatten(readSyntax(path, source, codeFileOf))
 
 const searchesOf = (unrun: ReadonlyArray<Unrun>) => [
-  ...unrun.flatMap(({ changed }) =>
-    "unit" in changed
-      ? []
-      : { words: changed.name.split("/").slice(-1), hints: changed.name.split("/"), path: changed.path },
-  ),
+  ...unrun.flatMap(({ changed }) => {
+    if ("unit" in changed || changed.template === undefined) return []
+    const parts = changed.template.split("/")
+    return { words: parts.slice(-1), hints: parts, path: changed.path }
+  }),
   ...[...new Map(unrun.flatMap(({ reach }) => reach).map((one) => [one.unit, one])).values()].map(searchFor),
 ]
 

@@ -2,8 +2,8 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { languageOf, unparsedLanguageOf } from "../../domain/code/languages/index.ts"
 import type { PullRequest } from "../../domain/pulls/pull-request.ts"
-import type { FileEdit } from "../../domain/runtime/frames.ts"
-import { type Changed, changedIn, goneFrom, removedRoutes } from "../../domain/runtime/reach/changed.ts"
+import { editTextOf, type FileEdit } from "../../domain/runtime/frames.ts"
+import { type Changed, changedIn, goneFrom, removedFrom } from "../../domain/runtime/reach/changed.ts"
 import { holdsQueries, isTest, templateNameOf } from "../../domain/runtime/reach/files.ts"
 import type { CodeFile } from "../../domain/runtime/reach/units.ts"
 import { unprovenIn } from "../../domain/runtime/reach/unproven.ts"
@@ -32,15 +32,18 @@ interface Edit {
   readonly changed: ReadonlyArray<Changed>
 }
 
-const holdsCode = ({ path }: FileEdit) =>
-  (languageOf(path) ?? unparsedLanguageOf(path) ?? templateNameOf(path)) !== undefined || holdsQueries(path)
-
-const readEdit = ({ path, sides }: FileEdit): Effect.Effect<Edit, string> =>
+const readEdit = (file: FileEdit, recordsMethods: boolean): Effect.Effect<Edit, string> =>
   Effect.gen(function* () {
+    const { path, sides } = file
     if (holdsQueries(path)) return yield* Effect.fail("its statements are not followed to the code")
+    const template = templateNameOf(path)
+    if (template !== undefined) return { changed: [{ path, edit: editTextOf(file), template }] }
+    if (!(languageOf(path) ?? unparsedLanguageOf(path))) {
+      // Settings in a folder may be those of one service among several, which its routes show.
+      const mayBeLocal = !recordsMethods && /^[^.].*\//.test(path)
+      return { changed: mayBeLocal ? [{ path, edit: editTextOf(file) }] : [] }
+    }
     const { old: oldSource, new: source } = yield* sides
-    const name = templateNameOf(path)
-    if (name !== undefined) return { changed: [{ path, name, source }] }
     if (isTest(path, source || oldSource)) return { changed: [] }
     const [old, now] = yield* Effect.all([readCodeFile(path, oldSource), readCodeFile(path, source)])
     // The diff has no new text of a file that is removed, or only moved.
@@ -68,13 +71,13 @@ const headOf = (files: ReadonlyArray<CodeFile>, changed: ReadonlyArray<Changed>)
 })
 
 const findUnproven = Effect.fnUntraced(function* ({ pull, files, filesCut }: Subject, recording: Recording) {
-  const code = (yield* files).filter(holdsCode)
-  const [unread, edits] = yield* Effect.partition(code, (file) =>
-    Effect.mapError(readEdit(file), (why) => ({ file, why })),
+  const edited = yield* files
+  const [unread, edits] = yield* Effect.partition(edited, (file) =>
+    Effect.mapError(readEdit(file, recording.recordsMethods), (why) => ({ file, why })),
   )
   const [known, changed] = [edits.flatMap(({ now }) => now ?? []), edits.flatMap((edit) => edit.changed)]
   // In other languages, a compiler finds what still uses a moved file.
-  const moved = code.filter(({ path, movedFrom }) => movedFrom !== undefined && languageOf(path)?.exports)
+  const moved = edited.filter(({ path, movedFrom }) => movedFrom !== undefined && languageOf(path)?.exports)
 
   const searchHead = Effect.gen(function* () {
     const git = yield* requireGit
@@ -96,7 +99,7 @@ const findUnproven = Effect.fnUntraced(function* ({ pull, files, filesCut }: Sub
   const oldFiles = edits.flatMap(({ old }) => old ?? [])
   return unprovenIn({
     unrun: unrun.filter(({ isOnlyLoaded }) => isCut || !isOnlyLoaded),
-    removed: recording.recordsMethods ? [] : removedRoutes(oldFiles, known),
+    removed: removedFrom(oldFiles, known, recording.recordsMethods),
     unread: [...unread, ...unfollowed],
     filesCut,
     gitFailed,

@@ -125,6 +125,13 @@ it.each([
     "a dependency",
     { "a.py": 'def user():\n    old()\n@app.get("/a")\ndef a(me=Depends(user)):\n    return 1\n' },
   ],
+  [
+    "a getter that no code calls",
+    {
+      "S.java": "class S { int a;\n int getA() { return old; } }",
+      "C.java": 'class C {\n @GetMapping("/a") S a() { return x(); } }',
+    },
+  ],
 ])("follows callers to their route through %s", async (_, sources) => {
   expect(await whyNot(sources, "GET /b")).toEqual(["not called"])
   expect(await whyNot(sources, "GET /a")).toEqual([])

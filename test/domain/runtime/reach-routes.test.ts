@@ -308,11 +308,30 @@ it.each([
   ["was refused", { status: 401 }],
   ["was sent on to sign in", { status: 302 }],
   ["failed", { error: "Boom" }],
+  ["posted a form, and was sent on to sign in", { type: "WEB_POST", status: 302 }],
   ["is a browser's question", { type: "WEB_OPTIONS" }],
 ])("takes no call as proof that %s", async (_, root) => {
   const sources = { "a.py": '@app.route("/a")\ndef a():\n    return old()\n' }
   expect(await whyNot(sources, callOf("GET /a", root))).toEqual(["too few calls"])
 })
+
+it("takes a redirect as proof once the call wrote something", async () => {
+  const sources = { "a.py": '@app.post("/a")\ndef a():\n    return old()\n' }
+  const after = (text) => whyNot(sources, callOf("POST /a", { status: 302 }, [{ kind: "sql", text }]))
+  expect([await after("select * from users"), await after("insert into a values (?)")]).toEqual([
+    ["too few calls"],
+    [],
+  ])
+})
+
+it.each(["app.use((err, q, r, next) => { old() })", "app.use(errorHandler(old))"])(
+  "does not know that %s ran",
+  async (use) => {
+    expect(await whyNot({ "app.js": `${use}\napp.get("/a", (q, r) => { x() })\n` }, "GET /a")).toEqual([
+      "unknown",
+    ])
+  },
+)
 
 it("knows that middleware ran before the routes that follow it, and no others", async () => {
   const app = (use) => ({

@@ -163,7 +163,7 @@ it.each([
     "a removed route",
     { "app/web.py": refunds("return 1") },
     { "app/web.py": null },
-    "any call would fail: GET /refunds (app/web.py)",
+    "may need it: GET /refunds (app/web.py)",
   ],
   [
     "a method that another file overrides",
@@ -176,6 +176,24 @@ it.each([
     { "Mailer.java": mailer("Mailer", 3) },
     "No call is known to reach: Mailer.send",
   ],
+  [
+    "a removed job",
+    { "app/jobs.py": "@task\ndef bill():\n    pay()\n" },
+    { "app/jobs.py": null },
+    "may need it: bill (app/jobs.py)",
+  ],
+  [
+    "a removed configuration",
+    { "Guard.java": "@Configuration class Guard {}\n" },
+    { "Guard.java": null },
+    "may need it: Guard (Guard.java)",
+  ],
+  [
+    "the settings of another service",
+    { "billing/web.py": refunds("return 1"), "billing/config/app.yml": "port: 1\n" },
+    { "billing/config/app.yml": "port: 2\n" },
+    "Not called after the change: billing/config/app.yml, GET /refunds",
+  ],
 ])("does not pass %s on the calls of another route", async (_, old, now, why) => {
   const { call, publish } = await startChange(old, now)
   call("/orders")
@@ -184,18 +202,19 @@ it.each([
   expect(text).toContain(why)
 })
 
-it("asks for no call of a test, a migration, or a route that moved with its calls", async () => {
+it("asks for no call of a test, a migration, settings, dead code, or a route that moved with its calls", async () => {
   const { call, publish } = await startChange(
-    { "app/web.py": refunds("return 1"), "app/other.py": "x = 1\n" },
+    { "app/web.py": refunds("return 1"), "app/other.py": "def unused():\n    return 1\n" },
     {
       "app/web.py": "y = 1\n",
       "app/other.py": refunds("return 1"),
       "app/web_test.py": "def test_fee():\n    assert fee()\n",
+      "app/settings.yml": "port: 1\n",
       "db/migrations/2.sql": "drop table old\n",
     },
   )
   call("/refunds")
-  expect(await publish()).toMatch(/: passed[^]*; 1 file not mapped/)
+  expect(await publish()).toMatch(/: passed[^]*; 2 files not mapped/)
 })
 
 it("names the line of an edited branch", async () => {

@@ -6,6 +6,14 @@ export const foldersOf = (path: string): ReadonlyArray<string> => path.split("/"
 export const inOneFolder = (one: string, other: string): boolean =>
   one.slice(0, one.lastIndexOf("/") + 1) === other.slice(0, other.lastIndexOf("/") + 1)
 
+/** How many folders, from the root, two files have in common. */
+export const sharedFolders = (one: string, other: string): number => {
+  const others = foldersOf(other)
+  return [...foldersOf(one), undefined].findIndex(
+    (folder, at) => folder === undefined || folder !== others[at],
+  )
+}
+
 /** The parts of the name by which a file is imported. A folder's own file goes by the folder's name. */
 export const moduleOf = (path: string): ReadonlyArray<string> =>
   path

@@ -1,5 +1,5 @@
 import { familyOf, languageOf } from "../../code/languages/index.ts"
-import { foldersOf } from "../../code/languages/modules.ts"
+import { foldersOf, sharedFolders } from "../../code/languages/modules.ts"
 import { lineOf, type SourceFile, type Use, wordPattern } from "../../code/source/uses.ts"
 import { memoized } from "../../common/memoized.ts"
 import { isTestFile } from "../review-order.ts"
@@ -60,9 +60,7 @@ export const byNearnessTo = (path: string): ((a: string, b: string) => number) =
   const folders = foldersOf(path)
   const distance = (other: string) => {
     const others = foldersOf(other)
-    const shared = [...folders, undefined].findIndex(
-      (folder, index) => folder === undefined || folder !== others[index],
-    )
+    const shared = sharedFolders(path, other)
     return other === path ? -1 : folders.length + others.length - 2 * shared + (isTestFile(other) ? 100 : 0)
   }
   // A sort asks about each path many times, and a common name is in thousands of files.

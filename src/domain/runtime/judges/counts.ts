@@ -4,7 +4,7 @@ import { publicLabel } from "../finding.ts"
 import { average, fisherTest, shareOf, type Significance, varianceOf } from "../statistics.ts"
 import { findNPlusOne } from "../trace/analysis.ts"
 import { groupBy, methodOf, type TraceStep } from "../trace/model.ts"
-import { isIdentified, signatureOf } from "../trace/statements.ts"
+import { isIdentified, isWrite, signatureOf } from "../trace/statements.ts"
 import { type Check, type Difference, enoughCalls, largest, laterHalf, type Pair, sizesOf } from "./check.ts"
 
 /** One statement, request or queue message, in one call. */
@@ -23,15 +23,6 @@ const runsOf = (
       step.kind === "method" ? [] : [{ call, step, signature: signatureOf(step) }],
     ),
   )
-
-/** An RPC has no verb, so it counts as a write unless its name says that it only reads. */
-const readingRpc =
-  /[/.](?:batch)?(?:get|list|find|search|read|query|fetch|lookup|describe|count|watch)(?!\w*(?:or|and)_?(?:create|update|set|delete))\w*$/i
-
-const isWrite = ({ step, signature }: Run) =>
-  step.kind === "queue" ||
-  (step.kind === "http" && step.verb === "RPC" && !readingRpc.test(step.url)) ||
-  /^(?:SQL (?:insert|update|delete|merge)|HTTP (?:POST|PUT|PATCH|DELETE)) /i.test(signature)
 
 const perCall = (calls: ReadonlyArray<Call>, runs: ReadonlyArray<Run>) => {
   const byCall = groupBy(runs, ({ call }) => call)
@@ -164,7 +155,7 @@ const groupingOf = (
   after: ReadonlyArray<Call>,
 ) => {
   const [was, is] = [groupBy(old, ({ signature }) => signature), groupBy(now, ({ signature }) => signature)]
-  const poolOf = (run: Run) => `${run.step.kind} ${String(isWrite(run))}`
+  const poolOf = (run: Run) => `${run.step.kind} ${String(isWrite(run.step, run.signature))}`
   const loopsOnlyIn = (own: typeof was, other: typeof was, calls: ReadonlyArray<Call>) =>
     [...own].flatMap(([signature, runs]) =>
       !other.has(signature) && runs.length > 2 && tallyOf(calls, runs).loops ? [runs[0]] : [],
@@ -191,7 +182,7 @@ const checksOf = (pair: Pair, stepsOf: (call: Call) => Iterable<TraceStep>, own:
     const [was, is] = [tallyOf(before, oldRuns.get(key) ?? []), tallyOf(after, newRuns.get(key) ?? [])]
     const rose = is.mean >= was.mean
     const test = rose ? countTest(was.counts, is.counts) : countTest(is.counts, was.counts)
-    return kind === "method" ? [] : [{ kind, write: isWrite(run), was, is, rose, test }]
+    return kind === "method" ? [] : [{ kind, write: isWrite(run.step, run.signature), was, is, rose, test }]
   })
   // An old loop follows the data, and must not hide one more query beside it.
   const moved = rows.filter(

@@ -117,7 +117,8 @@ export const callersIn = ({ files, gone, hasAllWith, wasSearched }: Code) => {
     })
     const { name, owners = [], kind } = unit.declaration ?? {}
     // An object was made if one of its methods ran. A field that no code names is read wherever its type is used.
-    const isOfType = kind === "constructor" || (kind === "value" && !unit.runs && callers.length === 0)
+    const isField = !unit.runs && (kind === "value" || (unit.kind === "function" && !unit.isGone))
+    const isOfType = kind === "constructor" || (isField && callers.length === 0)
     const isRelated = ({ declaration }: Unit) =>
       kind === "type"
         ? declaration?.owners.at(-1) === name

@@ -3,7 +3,7 @@ import { tokensOf } from "../../code/source/text.ts"
 import { wordPattern } from "../../code/source/uses.ts"
 import { importOf } from "../../review/impact/surroundings.ts"
 import type { Caller } from "./callers.ts"
-import type { Template } from "./files.ts"
+import type { OtherFile } from "./files.ts"
 import { type Route, segmentsOf } from "./paths.ts"
 import {
   branchAt,
@@ -16,7 +16,7 @@ import {
 } from "./units.ts"
 
 /** Code that is changed, or else only a branch of it. */
-export type Changed = Caller | Template
+export type Changed = Caller | OtherFile
 
 /** A controller's annotations, and its filters in Ruby, run with each of its handlers. */
 const guardsOf = ({ units, language }: CodeFile, { routes, declaration }: Unit) => {
@@ -94,9 +94,11 @@ export const changedIn = (old: CodeFile, now: CodeFile): ReadonlyArray<Caller> =
   return [...changed.flatMap(partsOf), ...goneFrom(old, now)]
 }
 
-export interface RemovedRoute {
+/** A route, or else code that a framework calls. */
+export interface Removed {
   readonly path: string
-  readonly route: Route
+  readonly route?: Route
+  readonly unit?: Unit
 }
 
 const routesIn = (files: ReadonlyArray<CodeFile>) =>
@@ -107,13 +109,36 @@ const routesIn = (files: ReadonlyArray<CodeFile>) =>
   )
 
 /** The routes that the changed files lose, and that are not moved to another of them. */
-export const removedRoutes = (
+const removedRoutes = (
   old: ReadonlyArray<CodeFile>,
   now: ReadonlyArray<CodeFile>,
-): ReadonlyArray<RemovedRoute> => {
+): ReadonlyArray<Removed> => {
   const [before, after] = [routesIn(old), routesIn(now)]
   const onlyIn = (some: typeof before, others: typeof before) =>
     some.filter((one) => !others.some(({ key, path }) => key === one.key && path === one.path))
   const gained = new Set(onlyIn(after, before).map(({ key }) => key))
   return onlyIn(before, after).filter(({ key, route }) => !gained.has(key) && !route.needsMount)
 }
+
+/** What has an annotation or a supertype, and that the old files do not use, was there for a framework. */
+const removedHooks = (old: ReadonlyArray<CodeFile>, now: ReadonlyArray<CodeFile>): ReadonlyArray<Removed> => {
+  const used = new Set(old.flatMap(({ uses }) => uses.map(({ name }) => name)))
+  const declared = new Set(now.flatMap(({ units }) => units.map(nameOfUnit)))
+  const isHook = ({ kind, code, supertypes = [], routes, runs }: Unit) =>
+    routes.length === 0 &&
+    (/^(?:@|#? ?\[)/.test(code) ? runs || kind === "type" : kind === "function" && supertypes.length > 0)
+  return old.flatMap(({ path, units }) =>
+    units
+      .filter(
+        (unit) => isHook(unit) && !declared.has(nameOfUnit(unit)) && !used.has(unit.declaration?.name ?? ""),
+      )
+      .map((unit) => ({ path, unit })),
+  )
+}
+
+/** What the changed files lose, of which no code that is left would tell. Recorded methods show a route's loss themselves. */
+export const removedFrom = (
+  old: ReadonlyArray<CodeFile>,
+  now: ReadonlyArray<CodeFile>,
+  recordsMethods: boolean,
+): ReadonlyArray<Removed> => [...(recordsMethods ? [] : removedRoutes(old, now)), ...removedHooks(old, now)]

@@ -1,5 +1,9 @@
 // Which files hold code that a service runs.
+import { foldersOf, sharedFolders } from "../../code/languages/modules.ts"
+import { stemOf } from "../../code/source/outline.ts"
 import { isTestFile } from "../../review/review-order.ts"
+import { bestOf } from "./naming.ts"
+import type { WholeRoute } from "./table.ts"
 import type { CodeFile, Located } from "./units.ts"
 
 const notShipped =
@@ -17,11 +21,13 @@ export const holdsQueries = (path: string): boolean =>
   /(?:\.sql|(?:Mapper|Dao)\.xml)$/.test(path) &&
   !/migrat|changelog|schema|seed|(?:^|\/)(?:data|init)[^/]*$/i.test(path)
 
-/** A template, with the name by which code asks for it. */
-export interface Template {
+/** A template, or else a file of settings or the like. */
+export interface OtherFile {
   readonly path: string
-  readonly name: string
-  readonly source: string
+  /** What the pull request does to it, which its id is made from. */
+  readonly edit: string
+  /** The name by which code asks for it. */
+  readonly template?: string
 }
 
 const template =
@@ -33,7 +39,10 @@ export const templateNameOf = (path: string): string | undefined => {
   return isTemplate ? (inFolder ?? path.replace(/^.*\//, "")).replace(/\.[^/]*$/, "") : undefined
 }
 
-export const renderersOf = ({ name }: Template, files: ReadonlyArray<CodeFile>): ReadonlyArray<Located> => {
+export const renderersOf = (
+  { template: name = "" }: OtherFile,
+  files: ReadonlyArray<CodeFile>,
+): ReadonlyArray<Located> => {
   const written = name.replace(/\W/g, (sign) => (sign === "/" ? "[/.]" : `\\${sign}`))
   const renders = new RegExp(
     `(?:render|view|template|html|return|=)[^"']{0,40}["']/?${written}(?:\\.\\w+)*["']`,
@@ -47,4 +56,14 @@ export const renderersOf = ({ name }: Template, files: ReadonlyArray<CodeFile>):
       .filter(({ code, declaration }) => renders.test(code) || implied(file.path, declaration?.name))
       .map((unit) => ({ file, unit })),
   )
+}
+
+/** The handlers of the service or module that a file of settings is in, or is named after. None if it is for all. */
+export const handlersBeside = (
+  { path }: OtherFile,
+  table: ReadonlyArray<WholeRoute>,
+): ReadonlyArray<Located> => {
+  const nearness = ({ file }: Located) => sharedFolders(path, file.path)
+  const isNear = (one: Located) => nearness(one) > 0 || foldersOf(one.file.path)[0] === stemOf(path)
+  return bestOf(table.map(({ handler }) => handler).filter(isNear), [nearness])
 }

@@ -23,6 +23,9 @@ const alwaysMounts = /^(?:[Uu]se|include_router|register_blueprint|add_resource)
 export const isMountWord = (word: string): boolean =>
   [makesRouter, makesGroup, mounts, alwaysMounts].some((words) => words.test(word))
 
+/** Express gives such middleware the error first, and runs it only then. */
+const handlesErrors = /^(?:async )?(?:function ?\w*)?\(\s*_?err|^[\w.]*(?:error|exception)/i
+
 const mayBePath = (text = "") =>
   isText(text) || /^[\w.]*(?:[Pp]ath|[Pp]refix|[Uu]rl|[A-Z_]{3})\w*\s*(?:\+|$)/.test(text)
 
@@ -61,6 +64,6 @@ export const mountOf = (call: Call, code: string, isOnRouter: boolean): Mount | 
     coversTo: isGroup ? chainOf(node).endIndex : call.to,
     variable,
     given: items.filter((item) => !isFunction(item)),
-    isMiddleware: /^use$/i.test(word),
+    isMiddleware: /^use$/i.test(word) && !items.some((item) => handlesErrors.test(item)),
   }
 }

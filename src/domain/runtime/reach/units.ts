@@ -131,6 +131,12 @@ const namedInTexts = ({ code, language }: SourceFile): ReadonlyArray<Use> =>
     }),
   )
 
+/** A getter or setter that only stands for a field. */
+const isAccessor = ({ declaration, routes }: Draft, text: string) =>
+  routes.length === 0 &&
+  /^(?:get|set|is)[A-Z]/.test(declaration?.name ?? "") &&
+  /^[^{]*\{\s*(?:return (?:this\.)?\w+|this\.\w+ = \w+);\s*\}$/.test(text)
+
 export const codeFileOf = (syntax: Syntax): CodeFile => {
   const file = sourceFileOf(syntax, [...new Set(syntax.source.match(/[\p{ID_Start}_][\p{ID_Continue}]*/gu))])
   const { code, language } = file
@@ -161,7 +167,10 @@ export const codeFileOf = (syntax: Syntax): CodeFile => {
     return {
       ...draft,
       code: keepsLayout ? text.replace(/[^\S\n]*\n(?:[^\S\n]*\n)*/g, "\n") : tokensOf(text),
-      runs: draft.kind === "value" ? callbacks.some((one) => contains(draft, one)) : draft.kind !== "type",
+      runs:
+        draft.kind === "value"
+          ? callbacks.some((one) => contains(draft, one))
+          : draft.kind !== "type" && !isAccessor(draft, text),
       setsUp: setsUp(draft),
     }
   })

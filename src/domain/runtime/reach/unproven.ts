@@ -1,16 +1,16 @@
 // What a verdict says of changed code that is not known to have run.
 import { joined } from "../../common/text.ts"
 import { hashOf } from "../finding.ts"
-import type { FileEdit } from "../frames.ts"
+import { editTextOf, type FileEdit } from "../frames.ts"
 import type { Unproven } from "../verdict.ts"
-import type { RemovedRoute } from "./changed.ts"
+import type { Removed } from "./changed.ts"
 import type { Route } from "./paths.ts"
 import { nameOfUnit } from "./units.ts"
 import type { Unrun } from "./unrun.ts"
 
 export interface Gaps {
   readonly unrun: ReadonlyArray<Unrun>
-  readonly removed: ReadonlyArray<RemovedRoute>
+  readonly removed: ReadonlyArray<Removed>
   /** Changed files that could not be followed. */
   readonly unread: ReadonlyArray<{ readonly file: FileEdit; readonly why: string }>
   readonly filesCut: boolean
@@ -35,12 +35,14 @@ const group = (title: string, all: ReadonlyArray<Item>, remedy: string): Readonl
 }
 
 const routeText = ({ verb, path }: Route) =>
-  joined([verb !== "CONSUMER" && verb, path.replace(/\/+/g, "/").replace(/(?<=.)\/$/, "")], " ")
+  verb === "CONSUMER"
+    ? `the listener of ${path.replaceAll("/", "") || "a queue"}`
+    : joined([verb, path.replace(/\/+/g, "/").replace(/(?<=.)\/$/, "")], " ")
 
 const unrunItem = ({ changed, route }: Unrun): Item => {
   const where = route && routeText(route)
   if (!("unit" in changed))
-    return { key: `${changed.path} ${changed.source}`, label: joined([changed.path, where]) }
+    return { key: `${changed.path} ${changed.edit}`, label: joined([changed.path, where]) }
   const { file, unit, branch } = changed
   const start = branch && branch.from + file.code.slice(branch.from).search(/\S/)
   const line = start === undefined ? unit.line : file.code.slice(0, start).split("\n").length
@@ -51,14 +53,14 @@ const unrunItem = ({ changed, route }: Unrun): Item => {
   }
 }
 
-const removedItem = ({ path, route }: RemovedRoute): Item => {
-  const label = `${routeText(route)} (${path})`
+const removedItem = ({ path, route, unit }: Removed): Item => {
+  const label = `${joined([route && routeText(route), unit && nameOfUnit(unit)])} (${path})`
   return { key: label, label }
 }
 
-const unreadItem = ({ file: { path, added, removed }, why }: Gaps["unread"][number]): Item => ({
-  key: JSON.stringify([path, [added, removed].map((lines) => lines.map(({ text }) => text))]),
-  label: `${path} (${why})`,
+const unreadItem = ({ file, why }: Gaps["unread"][number]): Item => ({
+  key: `${file.path} ${editTextOf(file)}`,
+  label: `${file.path} (${why})`,
 })
 
 export const unprovenIn = ({
@@ -71,7 +73,11 @@ export const unprovenIn = ({
   const having = (why: Unrun["why"]) => unrun.filter((one) => one.why === why).map(unrunItem)
   return [
     ...group("Not called after the change", having("not called"), "Send calls that reach this code"),
-    ...group("Too few successful calls reach", having("too few calls"), "Send more"),
+    ...group(
+      "Too few successful calls reach",
+      having("too few calls"),
+      "Send more, which neither fail nor only redirect",
+    ),
     ...group(
       "Spans do not show whether a call took the branch that leads to",
       having("in a branch"),
@@ -81,10 +87,10 @@ export const unprovenIn = ({
       "No call is known to reach",
       having("unknown"),
       gitFailed
-        ? "git could not search for its callers: check git with `bucketdive doctor` and try again"
-        : "Make it run in a span with its function's name",
+        ? "git could not search for its callers, and `bucketdive doctor` says why. Mend that"
+        : "Give the function that runs it a span of its own name",
     ),
-    ...group("Removed, so that any call would fail", removed.map(removedItem), "Put it back"),
+    ...group("Removed, though a client or a framework may need it", removed.map(removedItem), "Put it back"),
     ...group(
       "It is not known whether the changed code ran in",
       [

@@ -1,8 +1,9 @@
 // The changed code that recorded calls are not known to have run.
-import { failureOf, type MethodCall, type Trace } from "../trace/model.ts"
+import { failureOf, type Trace } from "../trace/model.ts"
+import { isWrite } from "../trace/statements.ts"
 import { type Caller, callersIn, type Code } from "./callers.ts"
 import type { Changed } from "./changed.ts"
-import { renderersOf } from "./files.ts"
+import { handlersBeside, renderersOf } from "./files.ts"
 import { namedIn, takenIn } from "./named.ts"
 import { servedIn } from "./served.ts"
 import { routeTableOf, type WholeRoute } from "./table.ts"
@@ -33,11 +34,16 @@ export interface Unrun {
   readonly isOnlyLoaded: boolean
 }
 
-/** A call that failed, or was sent on to sign in, may have ended before its handler. So may a browser's OPTIONS. */
-const isServed = (root: MethodCall) =>
+const redirects = [301, 302, 303, 307, 308]
+
+/**
+ * A call that failed may have ended before its handler, and so may a browser's OPTIONS. A redirect may lead to the
+ * page for signing in, unless the call wrote something.
+ */
+const isServed = ({ root, steps }: Trace) =>
   failureOf(root) === undefined &&
   root.type !== "WEB_OPTIONS" &&
-  !(root.type === "WEB_GET" && [301, 302, 303, 307, 308].includes(root.status ?? 0))
+  (!redirects.includes(root.status ?? 0) || steps.some((step) => isWrite(step)))
 
 const isChecked = ({ isUnchecked }: Caller) => !isUnchecked
 const isSure = (caller: Caller) => caller.branch === undefined && isChecked(caller)
@@ -58,7 +64,7 @@ export const unrunIn = (head: Head) => {
       const isNamed = namedIn(some, recordsMethods)
       return { contested, ran: (one: Located) => ran.has(one.unit) || isNamed(one) }
     }
-    const good = calls.filter((call) => isServed(call.root) && isJudged(call))
+    const good = calls.filter((call) => isServed(call) && isJudged(call))
     const [byGood, byAny, isTaken] = [proofIn(good), proofIn(calls), takenIn(good)]
     const isProven = (one: Located) => byGood.ran(one) || callersOf(one).some(isTaken)
     const isUncalled = ({ handler }: WholeRoute) => !byAny.ran(handler) && !byAny.contested.has(handler.unit)
@@ -77,6 +83,11 @@ export const unrunIn = (head: Head) => {
 
     return all.flatMap((changed) => {
       const isCode = "unit" in changed
+      if (!isCode && changed.template === undefined) {
+        const handlers = handlersBeside(changed, table)
+        const isOpen = head.routing === "none" || (handlers.length > 0 && !handlers.some(byGood.ran))
+        return isOpen ? { changed, reach: [], isOnlyLoaded: false, ...reasonFor(handlers) } : []
+      }
       const starts: ReadonlyArray<Caller> = isCode ? [changed] : renderersOf(changed, head.files)
       if (starts.some(isTaken) || reachOf(starts.filter(isSure), isSure).some(isProven)) return []
       const reach = reachOf(starts)

@@ -122,3 +122,12 @@ export const signatureOf = (step: TraceStep): string => {
 /** The signature, without a method's package. */
 export const labelOf = (step: TraceStep): string =>
   step.kind === "method" ? shortName(step) : signatureOf(step)
+
+/** An RPC has no verb, so it counts as a write unless its name says that it only reads. */
+const readingRpc =
+  /[/.](?:batch)?(?:get|list|find|search|read|query|fetch|lookup|describe|count|watch)(?!\w*(?:or|and)_?(?:create|update|set|delete))\w*$/i
+
+export const isWrite = (step: TraceStep, signature = signatureOf(step)): boolean =>
+  step.kind === "queue" ||
+  (step.kind === "http" && step.verb === "RPC" && !readingRpc.test(step.url)) ||
+  /^(?:SQL (?:insert|update|delete|merge)|HTTP (?:POST|PUT|PATCH|DELETE)) /i.test(signature)
