@@ -9,6 +9,7 @@ it.each([
     "an interface",
     {
       "Impl.java": "class Impl implements Prices { A total() { return old(); } }",
+      "Prices.java": "interface Prices { A total(); }",
       "C.java": controller("Prices", "s.total()"),
       "D.java": 'class D { Cart c; @GetMapping("/b") A b() { return c.total(); } }',
     },
@@ -132,6 +133,13 @@ it.each([
       "C.java": 'class C {\n @GetMapping("/a") S a() { return x(); } }',
     },
   ],
+  [
+    "the making of an object",
+    {
+      "a.py":
+        'class User:\n    def __init__(self):\n        old()\n@app.get("/a")\ndef a():\n    return User()\n',
+    },
+  ],
 ])("follows callers to their route through %s", async (_, sources) => {
   expect(await whyNot(sources, "GET /b")).toEqual(["not called"])
   expect(await whyNot(sources, "GET /a")).toEqual([])
@@ -144,6 +152,7 @@ it.each([
     "one of two implementations",
     {
       "Card.java": "class Card implements Pay { A pay() { return old(); } }",
+      "Pay.java": "interface Pay { A pay(); }",
       "Cash.java": "class Cash implements Pay { A pay() { return x(); } }",
       "C.java": controller("Pay", "s.pay()"),
     },
@@ -168,6 +177,20 @@ it.each([
   [
     "a handler of errors",
     { "a.js": 'function onError() { old() }\napp.get("/a", (q, r) => { find().catch(onError) })\n' },
+  ],
+  [
+    "a constructor of a class that is only named",
+    {
+      "a.py":
+        'class User:\n    def __init__(self):\n        old()\n@app.get("/a")\ndef a():\n    return User.query.all()\n',
+    },
+  ],
+  [
+    "a subclass of a library's class",
+    {
+      "a.py":
+        'class Tasks(Paginator):\n    def page(self):\n        old()\n@app.get("/a")\ndef a():\n    p = Paginator()\n    return p.page()\n',
+    },
   ],
 ])("does not know that %s ran", async (_, sources) => {
   expect(await whyNot(sources, "GET /a")).toEqual(["unknown"])

@@ -226,6 +226,13 @@ it.each([
         "<?php\nRoute::group(['prefix' => 'users'], function () { Route::get('export', [A::class, 'export']); });\n",
     },
   ],
+  [
+    "Laravel, as a resource",
+    {
+      "AController.php": "<?php\nclass AController { function index() { return old(); } }\n",
+      "api.php": "<?php\nRoute::resource('users/export', AController::class);\n",
+    },
+  ],
 ])("reads where a router is mounted in %s", async (_, sources) => {
   expect(await whyNot(sources, "GET /orders/export", "GET /export")).toEqual(["not called"])
   expect(await whyNot(sources, "GET /users/export")).toEqual([])
@@ -292,6 +299,16 @@ it("takes Rails' default route as proof, but does not ask for it, as the applica
   ).toEqual([])
 })
 
+it("goes by a router's file where a loop mounts it", async () => {
+  const sources = {
+    "v1/user.route.js": express(),
+    "v1/index.js":
+      'const one = require("./user.route")\nconst all = [{ path: "/users", route: one }]\nall.forEach((route) => router.use(route.path, route.route))\n',
+    "app.js": 'app.use("/v1", require("./v1"))\n',
+  }
+  expect(await whyNot(sources, "GET /v1/users/export")).toEqual([])
+})
+
 it("credits neither of two handlers with an equal claim", async () => {
   expect(await whyNot({ "a.js": express(), "b.js": express("x()") }, "GET /users/export")).toEqual([
     "unknown",
@@ -302,6 +319,11 @@ it("takes a prefix that no code shows for a context path only if all routes have
   const sources = { "A.java": spring("A", "/health", "old()") }
   expect(await whyNot(sources, "GET /shop/health", "GET /shop/b")).toEqual([])
   expect(await whyNot(sources, "GET /actuator/health", "GET /b")).toEqual(["unknown"])
+})
+
+it("does not take the prefix of another mount for a context path", async () => {
+  const sources = { "app.js": 'app.get("/a", (q, r) => { old() })\napp.use("/api", library())\n' }
+  expect([await whyNot(sources, "GET /api/a"), await whyNot(sources, "GET /a")]).toEqual([["unknown"], []])
 })
 
 it.each([

@@ -1,8 +1,10 @@
 // What leads to a piece of code. Few functions have a span, so their callers are followed by name.
 import { foldersOf, moduleOf } from "../../code/languages/modules.ts"
+import type { Declaration } from "../../code/source/declarations.ts"
 import { stemOf } from "../../code/source/outline.ts"
 import type { Use } from "../../code/source/uses.ts"
 import { memoized } from "../../common/memoized.ts"
+import { takes } from "../../review/impact/signature.ts"
 import { groupBy } from "../trace/model.ts"
 import { defaultName, isDefault, unaliased } from "./aliases.ts"
 import type { Branch } from "./branches.ts"
@@ -40,10 +42,11 @@ const nameOf = ({ kind, declaration }: Unit) =>
 export const searchFor = (located: Located) => {
   const { file, unit } = located
   const module = moduleOf(file.path).at(-1)
+  const name = unit.kind === "constructor" ? unit.declaration?.owners.at(-1) : nameOf(unit)
   const defined = (all: ReadonlyArray<string | undefined>) => all.filter((word) => word !== undefined)
   return {
     path: file.path,
-    words: unit.isLocal ? [] : defined([nameOf(unit), isDefault(located) ? module : undefined]),
+    words: unit.isLocal ? [] : defined([name, isDefault(located) ? module : undefined]),
     hints: defined([
       unit.declaration?.owners.at(-1),
       ...(unit.supertypes ?? []),
@@ -106,25 +109,41 @@ export const callersIn = ({ files, gone, hasAllWith, wasSearched }: Code) => {
   const usersOf = (unit: Unit): ReadonlyArray<User> =>
     possibleUsers(unit).filter((user) => resolve(user).isKnown)
 
-  const findCallers = (path: string, unit: Unit): ReadonlyArray<Caller> => {
-    const isMethod = unit.runs && unit.declaration?.owners.length !== 0
-    const callers = usersOf(unit).flatMap((user) => {
+  const callersBy = (users: ReadonlyArray<User>, path: string, unit: Unit) =>
+    users.flatMap((user): ReadonlyArray<Caller> => {
       const [around] = unitsAround(user.file.units, user.use.at)
       if (!around || !runsIt(user, around, unit)) return []
       const caller = { file: user.file, unit: around }
+      const isMethod = unit.kind !== "constructor" && unit.runs && unit.declaration?.owners.length !== 0
       const isUnchecked = isMethod && user.file.path !== path && !wasSearched(user.use.name)
       return [{ ...caller, branch: branchAt(caller, user.use.at), isUnchecked }]
     })
-    const { name, owners = [], kind } = unit.declaration ?? {}
-    // An object was made if one of its methods ran. A field that no code names is read wherever its type is used.
-    const isField = !unit.runs && (kind === "value" || (unit.kind === "function" && !unit.isGone))
-    const isOfType = kind === "constructor" || (isField && callers.length === 0)
-    const isRelated = ({ declaration }: Unit) =>
-      kind === "type"
-        ? declaration?.owners.at(-1) === name
-        : isOfType && declaration?.kind === "type" && declaration.name === owners.at(-1)
+
+  const findCallers = (path: string, unit: Unit): ReadonlyArray<Caller> => {
+    const { declaration } = unit
     const file = files.find((one) => one.path === path)
-    return [...callers, ...(file?.units.filter(isRelated).map((one) => ({ file, unit: one })) ?? [])]
+    const direct = callersBy(usersOf(unit), path, unit)
+    if (!file || !declaration) return direct
+    const beside = (test: (other: Declaration) => boolean) =>
+      file.units.filter((one) => one.declaration && test(one.declaration)).map((one) => ({ file, unit: one }))
+    const membersOf = (type: string | undefined) => beside(({ owners }) => owners.at(-1) === type)
+    const owner = declaration.owners.at(-1)
+    const types = beside(({ kind, name }) => kind === "type" && name === owner)
+
+    if (unit.kind === "type") return [...direct, ...membersOf(declaration.name)]
+    if (unit.kind === "constructor") {
+      const makers = types
+        .flatMap((type) => usersOf(type.unit))
+        .filter(({ use }) => use.arguments !== undefined && takes({ file, declaration }, use.arguments))
+      // An object was made if one of its methods ran. But an ORM makes it in another way.
+      const isOnlyWay =
+        !["Python", "Ruby"].includes(file.language.name) &&
+        membersOf(owner).filter((one) => one.unit.kind === "constructor").length === 1
+      return [...callersBy(makers, path, unit), ...(isOnlyWay ? membersOf(owner) : [])]
+    }
+    // A field that no code names is read wherever its type is used.
+    const isField = !unit.runs && (declaration.kind === "value" || (unit.kind === "function" && !unit.isGone))
+    return isField && direct.length === 0 ? types : direct
   }
   const callersAt = memoized((path: string) => memoized((unit: Unit) => findCallers(path, unit)))
   const callersOf = ({ file, unit }: Located) => callersAt(file.path)(unit)

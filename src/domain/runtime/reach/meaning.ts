@@ -8,8 +8,9 @@ import { memoized } from "../../common/memoized.ts"
 import { ancestorsOf, typesCalled } from "../../review/impact/inheritance.ts"
 import { isDistinctive, isOfType } from "../../review/impact/receivers.ts"
 import { takes } from "../../review/impact/signature.ts"
-import { importOf, isShadowed, mentions } from "../../review/impact/surroundings.ts"
+import { isShadowed, mentions } from "../../review/impact/surroundings.ts"
 import { sees } from "../../review/impact/top-level.ts"
+import { importBinding } from "./aliases.ts"
 import { bestOf, hasAll, wordsOf } from "./naming.ts"
 import { type CodeFile, type Located, unitsAround } from "./units.ts"
 
@@ -44,7 +45,7 @@ const submoduleImport = (statement: string, alias: string) => {
 
 /** Whether what stands before the dot is imported from the declaration's file. Absent if it is not imported. */
 const isFromItsModule = (file: CodeFile, { qualifier }: Use, target: Declared) => {
-  const statement = qualifier ? importOf(file, qualifier) : undefined
+  const statement = qualifier ? importBinding(file, qualifier) : undefined
   if (statement === undefined || !file.language.leadsTo) return undefined
   return [statement, submoduleImport(statement, qualifier ?? "")].some(
     (one) => file.language.leadsTo?.(one, file.path, target.file.path) === "file",
@@ -171,8 +172,19 @@ export const meaningOf = (
     .filter((one) => one !== only && one.claim === only?.claim)
     .map(({ target }) => target)
   const mayBeReplaced = only !== undefined && rivals.some((rival) => mayReplace(rival, only.target, use))
+  // A variable of a library's class need not hold our subclass of it.
+  const isOnlySubtype =
+    abstract.length === 0 &&
+    only?.target.unit.supertypes?.some(
+      (type) => use.qualifier && !isSelf(use.qualifier) && isOfType(file, use, type),
+    ) === true &&
+    !isOfType(file, use, only.target.declaration.owners.at(-1) ?? "")
   return {
     candidates: [...bestOf(abstract, [({ claim }) => claim]), ...best].map(({ target }) => target),
-    isKnown: others.length === 0 && !mayBeReplaced && (isWhole || only?.claim !== strength.possible),
+    isKnown:
+      others.length === 0 &&
+      !mayBeReplaced &&
+      !isOnlySubtype &&
+      (isWhole || only?.claim !== strength.possible),
   }
 }

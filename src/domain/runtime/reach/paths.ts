@@ -21,7 +21,10 @@ export interface Route {
 }
 
 export const verbsIn = (text: string): ReadonlyArray<string> =>
-  text.toUpperCase().match(/GET|POST|PUT|PATCH|DELETE/g) ?? []
+  text
+    .toUpperCase()
+    .replace(/\bDEL\b/, "DELETE")
+    .match(/GET|POST|PUT|PATCH|DELETE/g) ?? []
 
 const part = /(\bf|\$)?(?:\br)?(["'`])((?:(?!\2).)*)\2|[\w$]+(?:(?:\.|::|->)[\w$]+)*(?:\([^()]*\))?/g
 

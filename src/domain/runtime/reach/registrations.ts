@@ -4,7 +4,7 @@ import { pathFrom, pathsFrom, type Route, verbsIn } from "./paths.ts"
 import { type Call, chainOf, isFunction, isRooted, isText, keyword } from "./router-call.ts"
 
 const registers =
-  /^(?:(?:Map)?(?:get|post|put|patch|delete)|all|any|handle(?:Func)?|add_(?:url_rule|api_route))$/i
+  /^(?:(?:Map)?(?:get|post|put|patch|delete)|del|all|any|handle(?:Func)?|add_(?:url_rule|api_route))$/i
 const djangoPath = /^(?:(?:re_)?path|url)$/
 
 export const isRegistrationWord = (word: string): boolean => registers.test(word) || djangoPath.test(word)

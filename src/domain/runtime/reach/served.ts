@@ -5,7 +5,7 @@ import { groupBy, type MethodCall, type Trace } from "../trace/model.ts"
 import { splitUrl } from "../trace/statements.ts"
 import { bestOf, hasAll, wordsOf } from "./naming.ts"
 import { gap, parameter, segmentsOf } from "./paths.ts"
-import type { WholeRoute } from "./table.ts"
+import type { RouteTable, WholeRoute } from "./table.ts"
 import type { Unit } from "./units.ts"
 
 interface Entry {
@@ -66,8 +66,17 @@ const claimOf = (route: WholeRoute, entry: Entry) => {
 
 type Claim = ReturnType<typeof claimOf>[number]
 
-/** What is left over must be a prefix of all the service's routes, as a context path is. And `/:id` alone fits any resource. */
-const explains = ({ route, unnamed }: Claim, entry: Entry, all: ReadonlyArray<Entry>) => {
+/**
+ * What is left over must be a context path: no code mounts anything there, and all the service's routes have it. And
+ * `/:id` alone fits any resource.
+ */
+const explains = (
+  { route, unnamed }: Claim,
+  entry: Entry,
+  all: ReadonlyArray<Entry>,
+  { prefixes }: RouteTable,
+) => {
+  if (unnamed.some((at) => prefixes.has(entry.segments[at] ?? ""))) return false
   const open = unnamed.filter((at) => !isCommon(entry.segments[at] ?? ""))
   if (open.length === 0) return true
   if (entry.verb === "CONSUMER") return route.segments.includes(gap)
@@ -80,7 +89,7 @@ const explains = ({ route, unnamed }: Claim, entry: Entry, all: ReadonlyArray<En
 }
 
 /** `isWhole` says that the table has the routes of every file. */
-export const servedIn = (calls: ReadonlyArray<Trace>, table: ReadonlyArray<WholeRoute>, isWhole: boolean) => {
+export const servedIn = (calls: ReadonlyArray<Trace>, table: RouteTable, isWhole: boolean) => {
   const roots = groupBy(
     calls.map(({ root }) => root).filter(({ type = "" }) => /^(?:WEB_|CONSUMER)/.test(type)),
     ({ service, type, methodName, url }) =>
@@ -90,7 +99,7 @@ export const servedIn = (calls: ReadonlyArray<Trace>, table: ReadonlyArray<Whole
   const [ran, contested] = [new Set<Unit>(), new Set<Unit>()]
   for (const entry of entries) {
     const best = bestOf(
-      table.flatMap((route) => claimOf(route, entry)),
+      table.routes.flatMap((route) => claimOf(route, entry)),
       [
         ({ left }) => -left.length,
         ({ route }) => route.segments.filter((segment) => segment !== parameter && segment !== gap).length,
@@ -107,7 +116,7 @@ export const servedIn = (calls: ReadonlyArray<Trace>, table: ReadonlyArray<Whole
     const { handler, through } = first.route
     const isKnown =
       best.every(({ route }) => route.handler.unit === handler.unit) &&
-      (isWhole ? explains(first, entry, entries) : first.left.length === 0)
+      (isWhole ? explains(first, entry, entries, table) : first.left.length === 0)
     if (isKnown) for (const unit of [handler.unit, ...through]) ran.add(unit)
     else for (const { route } of best) contested.add(route.handler.unit)
   }

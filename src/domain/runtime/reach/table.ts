@@ -1,10 +1,11 @@
 // The routes of a repository, each with the prefixes of the routers that it is mounted below.
 import { familyOf } from "../../code/languages/index.ts"
-import { importOf, mentions } from "../../review/impact/surroundings.ts"
+import { mentions } from "../../review/impact/surroundings.ts"
 import { groupBy } from "../trace/model.ts"
+import { importBinding } from "./aliases.ts"
 import type { Callers, User } from "./callers.ts"
 import type { Mount } from "./mounts.ts"
-import { constantsIn, segmentsOf, type Site } from "./paths.ts"
+import { constantsIn, parameter, segmentsOf, type Site } from "./paths.ts"
 import { type CodeFile, type Located, type Unit, unitsAround } from "./units.ts"
 
 export interface WholeRoute {
@@ -16,6 +17,12 @@ export interface WholeRoute {
   readonly segments: ReadonlyArray<string>
   /** What else has run once it is called: its mounts, their middleware, and the functions that set them up. */
   readonly through: ReadonlyArray<Unit>
+}
+
+export interface RouteTable {
+  readonly routes: ReadonlyArray<WholeRoute>
+  /** The words in the paths of all mounts, also of those whose routes are not understood. */
+  readonly prefixes: ReadonlySet<string>
 }
 
 type Way = Pick<WholeRoute, "path" | "through">
@@ -47,7 +54,7 @@ const isGiven = ({ given }: Mount, name: string) =>
 const mountsFile = ({ file, mount }: Mounted, path: string) =>
   mount.given.some((text) => {
     const [, python] = /^include\(\s*\(?["']([\w.]+)/.exec(text) ?? []
-    const imported = importOf(file, /^(?:include\()?(\w*)/.exec(text)?.[1] || "*")
+    const imported = importBinding(file, /^(?:include\()?(\w*)/.exec(text)?.[1] || "*")
     const statement = /^(?:require|import)\(/.test(text) ? text : (python && `import ${python}`) || imported
     return statement !== undefined && file.language.leadsTo?.(statement, file.path, path) === "file"
   })
@@ -65,7 +72,7 @@ const constantFiller = (files: ReadonlyArray<CodeFile>) => {
     path.replace(/\$\{[^{}]*?(\w+)\}/g, (whole, name: string) => {
       const all =
         constants.get(name)?.filter((one) => familyOf(one.file.language) === familyOf(file.language)) ?? []
-      const isOwn = /^\$\{(?:(?:this|self)\.)?\w+\}/.test(whole) && importOf(file, name) === undefined
+      const isOwn = /^\$\{(?:(?:this|self)\.)?\w+\}/.test(whole) && importBinding(file, name) === undefined
       const meant = firstOf(
         () => all.filter((one) => isOwn && one.file === file),
         () => (isOwn && !/^[A-Z]/.test(name) ? [] : all),
@@ -91,7 +98,7 @@ const ranBefore = (file: CodeFile, { at, routers }: Site, path: string): Readonl
     .map(({ unit }) => unit),
 ]
 
-export const routeTableOf = (files: ReadonlyArray<CodeFile>, callers: Callers): ReadonlyArray<WholeRoute> => {
+export const routeTableOf = (files: ReadonlyArray<CodeFile>, callers: Callers): RouteTable => {
   const allMounts = files.flatMap(mountsIn)
   const filled = constantFiller(files)
   const known = new Map<Unit | CodeFile, ReadonlyArray<Way>>()
@@ -181,14 +188,14 @@ export const routeTableOf = (files: ReadonlyArray<CodeFile>, callers: Callers): 
       ...holders.map(
         (unit) => () =>
           once(unit, () =>
-            unit.kind === "type" ? throughMounts(givenTo(unit)) : callers.usersOf(unit).flatMap(throughCall),
+            unit.runs ? callers.usersOf(unit).flatMap(throughCall) : throughMounts(givenTo(unit)),
           ),
       ),
       () => throughFile(file),
     )
   }
 
-  return files.flatMap((file) =>
+  const routes = files.flatMap((file) =>
     file.units.flatMap((unit) =>
       unit.routes.flatMap(({ verb, path, site, needsMount, isAssumed }) => {
         const owner = unitsAround(file.units, unit.from).find(({ kind }) => kind === "type")
@@ -204,4 +211,6 @@ export const routeTableOf = (files: ReadonlyArray<CodeFile>, callers: Callers): 
       }),
     ),
   )
+  const prefixes = allMounts.flatMap(({ mount }) => segmentsOf(mount.path)).filter((one) => one !== parameter)
+  return { routes, prefixes: new Set(prefixes) }
 }

@@ -116,7 +116,7 @@ const declaredIn = (syntax: Syntax, { code, declarations }: SourceFile): Readonl
 const inOrder = <A extends SourceRange>(ranges: ReadonlyArray<A>) =>
   ranges.toSorted((a, b) => a.from - b.from || b.to - a.to)
 
-/** Laravel names a route's method in a text: `[Orders::class, 'index']`, or `'Orders@index'`. */
+/** Laravel names a route's method in a text: `[Orders::class, 'index']` or `'Orders@index'`. */
 const namedInTexts = ({ code, language }: SourceFile): ReadonlyArray<Use> =>
   Array.from(
     language.name === "PHP" ? code.matchAll(/(\w+)(?:::class,\s*["']|@)(\w+)["']/g) : [],

@@ -51,9 +51,11 @@ const isSure = (caller: Caller) => caller.branch === undefined && isChecked(call
 export const unrunIn = (head: Head) => {
   const callers = callersIn(head)
   const { callersOf, mayBeUsed, reachOf } = callers
-  const table = head.routing === "none" ? [] : routeTableOf(head.files, callers)
+  const table = routeTableOf(head.routing === "none" ? [] : head.files, callers)
   const routesOf = (reach: ReadonlyArray<Located>) =>
-    table.filter(({ handler, isAssumed }) => !isAssumed && reach.some(({ unit }) => unit === handler.unit))
+    table.routes.filter(
+      ({ handler, isAssumed }) => !isAssumed && reach.some(({ unit }) => unit === handler.unit),
+    )
 
   return (
     all: ReadonlyArray<Changed>,
@@ -84,7 +86,7 @@ export const unrunIn = (head: Head) => {
     return all.flatMap((changed) => {
       const isCode = "unit" in changed
       if (!isCode && changed.template === undefined) {
-        const handlers = handlersBeside(changed, table)
+        const handlers = handlersBeside(changed, table.routes)
         const isOpen = head.routing === "none" || (handlers.length > 0 && !handlers.some(byGood.ran))
         return isOpen ? { changed, reach: [], isOnlyLoaded: false, ...reasonFor(handlers) } : []
       }
