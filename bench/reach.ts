@@ -11,7 +11,6 @@ import { makeWorkspace } from "../src/layers/git/workspace.ts"
 import { readCodeFile, readHead } from "../src/workflows/runtime/head.ts"
 
 const { BENCH_APPS, BENCH_HALF = "held-out", BENCH_CASE } = process.env
-if (!BENCH_APPS) throw new Error("Set BENCH_APPS to the folder of the applications.")
 
 const root = mkdtempSync(join(tmpdir(), "bucketdive-bench-"))
 process.once("exit", () => rmSync(root, { recursive: true, force: true }))
@@ -66,6 +65,7 @@ const sampleOf = (all, most = 25) => {
 }
 
 const measure = async (title, casesOf) => {
+  if (!BENCH_APPS) return console.log(`${title}: not run, as it needs BENCH_APPS`)
   const total = { changes: 0, passed: 0, falselyPassed: 0 }
   for (const app of json("split.json")[BENCH_HALF].filter((name) => name === (BENCH_CASE ?? name))) {
     const table = json(app, "routes.json")
