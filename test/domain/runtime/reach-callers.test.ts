@@ -140,6 +140,24 @@ it.each([
         'class User:\n    def __init__(self):\n        old()\n@app.get("/a")\ndef a():\n    return User()\n',
     },
   ],
+  [
+    "the module of a named import",
+    {
+      "a.js":
+        'import { fee } from "./old"\napp.get("/a", (q, r) => { fee() })\napp.get("/b", (q, r) => { x() })\n',
+    },
+  ],
+  [
+    "an import, but not a word in its module's path",
+    {
+      "a.py":
+        'from app.old import fee\n@app.get("/a")\ndef a():\n    return fee()\n@app.get("/c")\ndef c():\n    return 1\n',
+    },
+  ],
+  [
+    "a long text that is no docstring",
+    { "a.py": '@app.get("/a")\ndef a():\n    return {"sql":\n        """select old"""}\n' },
+  ],
 ])("follows callers to their route through %s", async (_, sources) => {
   expect(await whyNot(sources, "GET /b")).toEqual(["not called"])
   expect(await whyNot(sources, "GET /a")).toEqual([])

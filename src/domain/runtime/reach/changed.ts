@@ -1,10 +1,9 @@
 // The code that a pull request changes.
 import { tokensOf } from "../../code/source/text.ts"
 import { wordPattern } from "../../code/source/uses.ts"
-import { importOf } from "../../review/impact/surroundings.ts"
+import { importBinding } from "./aliases.ts"
 import type { Caller } from "./callers.ts"
 import type { OtherFile } from "./files.ts"
-import { type Route, segmentsOf } from "./paths.ts"
 import {
   branchAt,
   type CodeFile,
@@ -30,7 +29,7 @@ const guardsOf = ({ units, language }: CodeFile, { routes, declaration }: Unit) 
 
 const keyOf = (file: CodeFile, unit: Unit) => {
   const { declaration, code, routes } = unit
-  const withoutDocstring = code.replace(/(?<=:\n)\s*("""|''')[^]*?\1\n?/g, "")
+  const withoutDocstring = code.replace(/(?<=\)[^:\n]*:\n)\s*("""|''')[^]*?\1\n?/, "")
   return JSON.stringify([
     declaration?.owners,
     withoutDocstring,
@@ -40,16 +39,17 @@ const keyOf = (file: CodeFile, unit: Unit) => {
 }
 
 const moduleFor = (file: CodeFile, name: string) => {
-  const statement = importOf(file, name)
-  return statement && (/["'].*["']|^from\s+\S+|^[^{]*/.exec(statement)?.[0] ?? statement).replace(/\s+/g, "")
+  const statement = importBinding(file, name)
+  if (statement === undefined) return undefined
+  return /["'](.*)["']/.exec(statement)?.[1] ?? /^from\s+\S+|^[^{]*/.exec(statement)?.[0]
 }
 
 /** The names that now come from elsewhere. In Python and JavaScript, a lost import fails only when the code runs. */
 const importedAnew = (old: CodeFile, now: CodeFile) =>
   [...new Set(old.uses.filter(({ inImport }) => inImport !== undefined).map(({ name }) => name))].filter(
     (name) => {
-      const module = moduleFor(now, name)
-      return module === undefined ? now.language.exports !== undefined : module !== moduleFor(old, name)
+      const [was, is] = [moduleFor(old, name), moduleFor(now, name)]
+      return was !== is && (is !== undefined || now.language.exports !== undefined)
     },
   )
 
@@ -93,52 +93,3 @@ export const changedIn = (old: CodeFile, now: CodeFile): ReadonlyArray<Caller> =
   }
   return [...changed.flatMap(partsOf), ...goneFrom(old, now)]
 }
-
-/** A route, or else code that a framework calls. */
-export interface Removed {
-  readonly path: string
-  readonly route?: Route
-  readonly unit?: Unit
-}
-
-const routesIn = (files: ReadonlyArray<CodeFile>) =>
-  files.flatMap(({ path, units }) =>
-    units
-      .flatMap(({ routes }) => routes)
-      .map((route) => ({ path, route, key: `${route.verb ?? ""} ${segmentsOf(route.path).join("/")}` })),
-  )
-
-/** The routes that the changed files lose, and that are not moved to another of them. */
-const removedRoutes = (
-  old: ReadonlyArray<CodeFile>,
-  now: ReadonlyArray<CodeFile>,
-): ReadonlyArray<Removed> => {
-  const [before, after] = [routesIn(old), routesIn(now)]
-  const onlyIn = (some: typeof before, others: typeof before) =>
-    some.filter((one) => !others.some(({ key, path }) => key === one.key && path === one.path))
-  const gained = new Set(onlyIn(after, before).map(({ key }) => key))
-  return onlyIn(before, after).filter(({ key, route }) => !gained.has(key) && !route.needsMount)
-}
-
-/** What has an annotation or a supertype, and that the old files do not use, was there for a framework. */
-const removedHooks = (old: ReadonlyArray<CodeFile>, now: ReadonlyArray<CodeFile>): ReadonlyArray<Removed> => {
-  const used = new Set(old.flatMap(({ uses }) => uses.map(({ name }) => name)))
-  const declared = new Set(now.flatMap(({ units }) => units.map(nameOfUnit)))
-  const isHook = ({ kind, code, supertypes = [], routes, runs }: Unit) =>
-    routes.length === 0 &&
-    (/^(?:@|#? ?\[)/.test(code) ? runs || kind === "type" : kind === "function" && supertypes.length > 0)
-  return old.flatMap(({ path, units }) =>
-    units
-      .filter(
-        (unit) => isHook(unit) && !declared.has(nameOfUnit(unit)) && !used.has(unit.declaration?.name ?? ""),
-      )
-      .map((unit) => ({ path, unit })),
-  )
-}
-
-/** What the changed files lose, of which no code that is left would tell. Recorded methods show a route's loss themselves. */
-export const removedFrom = (
-  old: ReadonlyArray<CodeFile>,
-  now: ReadonlyArray<CodeFile>,
-  recordsMethods: boolean,
-): ReadonlyArray<Removed> => [...(recordsMethods ? [] : removedRoutes(old, now)), ...removedHooks(old, now)]
