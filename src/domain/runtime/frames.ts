@@ -18,7 +18,6 @@ export interface FileEdit {
   readonly path: string
   /** Where it was, if it is moved. */
   readonly movedFrom?: string
-
   /** Its new version, as far as the diff shows it. */
   readonly lines: ReadonlyArray<Line>
   readonly added: ReadonlyArray<Line>

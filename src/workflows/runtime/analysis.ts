@@ -2,8 +2,8 @@ import * as Effect from "effect/Effect"
 import { languageOf } from "../../domain/code/languages/index.ts"
 import type { Change } from "../../domain/code/source/changes.ts"
 import type { PrAddress } from "../../domain/common/address.ts"
-import { joined } from "../../domain/common/text.ts"
 import { labelOfChange } from "../../domain/runtime/finding.ts"
+import { firstNames } from "../../domain/runtime/reach/unproven.ts"
 import { type Scope, type Side, whyInvisible } from "../../domain/runtime/samples.ts"
 import { rankTargets, type Target } from "../../domain/runtime/usage.ts"
 import { judge, judgeOneSide } from "../../domain/runtime/verdict.ts"
@@ -26,8 +26,6 @@ export interface RuntimeArguments extends PrAddress {
   readonly accept?: ReadonlyArray<string>
 }
 
-const shownNames = 8
-
 /** Entry points that look the same say nothing of a method that would have been recorded, had it run. */
 const notRun = (targets: ReadonlyArray<Target>, { recorder, shortfallOf }: Evidence) => {
   const idle = targets.filter(
@@ -37,9 +35,7 @@ const notRun = (targets: ReadonlyArray<Target>, { recorder, shortfallOf }: Evide
       whyInvisible(target) === undefined &&
       !target.usage.some(({ side }) => side === "after"),
   )
-  const list = (some: ReadonlyArray<Target>) =>
-    joined(some.slice(0, shownNames).map(labelOfChange)) +
-    (some.length > shownNames ? ` and ${some.length - shownNames} more` : "")
+  const list = (some: ReadonlyArray<Target>) => firstNames(some.map(labelOfChange))
   const [unread, unrun] = [idle.filter(shortfallOf), idle.filter((target) => !shortfallOf(target))]
   return [
     unrun.length > 0 && `Not recorded after the change: ${list(unrun)}. Send calls that reach this code.`,

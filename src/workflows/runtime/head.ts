@@ -69,7 +69,6 @@ export const readHead = Effect.fnUntraced(function* (
   findUnrun: (head: Head) => ReadonlyArray<Unrun>,
 ) {
   const files = new Map(known.files.map((file) => [file.path, file]))
-
   const read = Effect.fnUntraced(function* (paths: ReadonlyArray<string>, totalBytes: number) {
     for (const [path, source] of yield* snapshot.texts(paths, { fileBytes: maxSourceBytes, totalBytes })) {
       const file = yield* Effect.either(readCodeFile(path, isTest(path, source) ? "" : source))

@@ -54,7 +54,6 @@ const editOf = (
   return {
     path,
     movedFrom: status === "renamed" ? oldPath : undefined,
-
     lines: now,
     added: only("new", "old"),
     removed: only("old", "new"),

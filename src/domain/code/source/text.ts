@@ -37,15 +37,16 @@ const token =
 /** Code without comments, in a form that is the same however it was laid out. */
 export const tokensOf = (code: string): string => (code.match(token) ?? []).join(" ")
 
-/** The tokens of a range, less those of the ranges inside it. */
-export const ownCode = (source: string, whole: SourceRange, inner: ReadonlyArray<SourceRange>): string =>
-  tokensOf(
-    rewrite(
-      source.slice(whole.from, whole.to),
-      inner.map(({ from, to }) => ({ from: from - whole.from, to: to - whole.from })),
-      () => " ",
-    ),
+/** The text of a range, less the ranges inside it. */
+export const ownText = (source: string, whole: SourceRange, inner: ReadonlyArray<SourceRange>): string =>
+  rewrite(
+    source.slice(whole.from, whole.to),
+    inner.map(({ from, to }) => ({ from: from - whole.from, to: to - whole.from })),
+    () => " ",
   )
+
+export const ownCode = (source: string, whole: SourceRange, inner: ReadonlyArray<SourceRange>): string =>
+  tokensOf(ownText(source, whole, inner))
 
 export const contains = (outer: SourceRange, inner: SourceRange): boolean =>
   outer.from <= inner.from && inner.to <= outer.to

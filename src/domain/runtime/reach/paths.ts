@@ -62,6 +62,6 @@ export const segmentsOf = (path: string): ReadonlyArray<string> =>
 
 const constant = /\b(\w+)(?: ?: ?\w+)?\s*:?[=:]\s*["'`](\/[^"'`\s$]*)["'`](?!\s*\+)/g
 
-/** The names that this code gives a path, each with all its values. */
+/** Each place where this code gives a name a path. */
 export const constantsIn = (code: string): ReadonlyArray<{ readonly name: string; readonly path: string }> =>
   Array.from(code.matchAll(constant), ([, name = "", path = ""]) => ({ name, path }))

@@ -1,7 +1,7 @@
 // A file as pieces of code, of which each either ran or did not.
 import type { DeclarationKind } from "../../code/languages/language.ts"
 import type { Declaration, Syntax } from "../../code/source/declarations.ts"
-import { contains, rewrite, type SourceRange, tokensOf } from "../../code/source/text.ts"
+import { contains, ownText, type SourceRange, tokensOf } from "../../code/source/text.ts"
 import { type SourceFile, sourceFileOf, type Use } from "../../code/source/uses.ts"
 import { memoized } from "../../common/memoized.ts"
 import { joined } from "../../common/text.ts"
@@ -56,10 +56,9 @@ export const ownTextOf = (code: string, ranges: ReadonlyArray<SourceRange>, at: 
   const inner: Array<SourceRange> = []
   for (const one of ranges.slice(at + 1)) {
     if (one.from >= to) break
-    if (one.from > from && one.from - from >= (inner.at(-1)?.to ?? 0))
-      inner.push({ from: one.from - from, to: one.to - from })
+    if (one.from > from && one.from >= (inner.at(-1)?.to ?? 0)) inner.push(one)
   }
-  return rewrite(code.slice(from, to), inner, () => " ")
+  return ownText(code, { from, to }, inner)
 }
 
 /** The innermost branch of a unit that holds this place. */

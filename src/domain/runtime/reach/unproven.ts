@@ -24,14 +24,15 @@ interface Item {
 
 const shownNames = 8
 
+export const firstNames = (names: ReadonlyArray<string>): string =>
+  joined(names.slice(0, shownNames)) +
+  (names.length > shownNames ? ` and ${names.length - shownNames} more` : "")
+
 /** The id stays the same for as long as the same code is named, and is not changed. */
 const group = (title: string, all: ReadonlyArray<Item>, remedy: string): ReadonlyArray<Unproven> => {
   const labels = [...new Set(all.map(({ label }) => label))]
-  const more = labels.length > shownNames ? ` and ${labels.length - shownNames} more` : ""
   const id = `unrun-${hashOf(JSON.stringify(all.map(({ key }) => key).sort()))}`
-  return all.length > 0
-    ? [{ id, text: `${title}: ${joined(labels.slice(0, shownNames))}${more}`, remedy }]
-    : []
+  return all.length > 0 ? [{ id, text: `${title}: ${firstNames(labels)}`, remedy }] : []
 }
 
 const routeText = ({ verb, path }: Route) =>
