@@ -60,6 +60,11 @@ it("reads a cursor back, and refuses it with any character changed", () =>
     expect(readCursor(changed, scope)._tag).toBe(changed === cursor ? "Right" : "Left")
   }))
 
+it("writes no cursor that looks like a flag", () => {
+  const cursorOf = (_, page) => writeCursor({ token: `${page}` }, { operation: "get_diff", arguments: {} })
+  expect(Array.from({ length: 1_000 }, cursorOf).filter((cursor) => cursor.startsWith("-"))).toEqual([])
+})
+
 it("refuses a quote of more than 200 lines", () => {
   const rows = Array.from({ length: 200 }, (_, index) => ({ kind: "added", new: index + 1, text: "}" }))
   const quoting = (lines) => place({ path: "x", status: "added", rows }, { quote: "}\n".repeat(lines) })

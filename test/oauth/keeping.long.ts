@@ -127,6 +127,23 @@ describe.each(["SQLite", ...(postgresUrl ? ["PostgreSQL"] : [])])("in %s", (data
   })
 })
 
+it("revokes a client whose random id begins with a dash, as it is listed", async () => {
+  const t = await startSignIn("datacenter")
+  const { BUCKETDIVE_DATABASE_URL } = t.env
+  const run = (...args) => spawnCommand(args, { BUCKETDIVE_DATABASE_URL }).exited
+  for (const start of ["-hV", "--"]) {
+    const { client_id } = await t.register()
+    const id = start + client_id.slice(start.length)
+    await t.sql(`UPDATE bucketdive_clients SET id = '${id}' WHERE id = '${client_id}'`)
+    expect(await run("clients", "revoke", id)).toMatchObject({
+      code: 0,
+      stdout: "Revoked the client and 0 grants.\n",
+    })
+  }
+  expect((await run("clients")).stdout).toBe("There are none.\n")
+  expect((await run("clients", "revoke", "--al")).stderr).toContain("Unknown flag --al")
+})
+
 it("migrates a store of the first format, and keeps its queues", async () => {
   const file = newFile()
   copyFileSync(join(import.meta.dirname, "../queue/format-1.db"), file)

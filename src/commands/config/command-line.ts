@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util"
+import * as Arr from "effect/Array"
 import type * as ConfigError from "effect/ConfigError"
 import * as Either from "effect/Either"
 import { didYouMean } from "../../domain/common/text.ts"
@@ -88,6 +89,12 @@ const takeOperationFlags = (args: ReadonlyArray<string>, start: number, options:
   return { rest, operationFlags }
 }
 
+/** A client's id is random, and one in 64 begins with a dash. After `--`, it is not read as a flag. */
+const guardClientId = (args: ReadonlyArray<string>) => {
+  const [rest, ids] = Arr.partition(args, (word) => /^-[\w-]{42}$/.test(word))
+  return args.includes("--") ? args : [...rest, "--", ...ids]
+}
+
 // Not strict, so that an error can name the nearest flag and never repeats a value.
 export const commandIn = (args: ReadonlyArray<string>) =>
   parseArgs({ args: [...args], options: common, strict: false, tokens: true }).tokens.find(
@@ -102,7 +109,8 @@ export const readCommandLine = (
   const options = { ...common, ...own }
   const start = command?.value === "call" ? command.index : args.length
   const { rest, operationFlags } = takeOperationFlags(args, start, options)
-  const { values, positionals } = parseArgs({ args: rest, options, strict: false })
+  const words = command?.value === "clients" ? guardClientId(rest) : rest
+  const { values, positionals } = parseArgs({ args: [...words], options, strict: false })
   for (const [flag, value] of Object.entries(values)) {
     if (!Object.hasOwn(options, flag)) {
       const known = Object.keys(options).map((name) => `--${name}`)

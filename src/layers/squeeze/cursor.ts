@@ -24,7 +24,8 @@ const canonical = (key: string, value: unknown): unknown => {
 /** It notices a mistyped cursor and one from another call. It is no secret: a cursor grants nothing. */
 const seal = (payload: string, scope: CursorScope) => {
   const args = Object.fromEntries(Object.entries(scope.arguments).filter(([name]) => !free.has(name)))
-  return digest(JSON.stringify([payload, scope.operation, args], canonical))
+  // On a command line, a value that begins with a dash may be taken for a flag.
+  return digest(JSON.stringify([payload, scope.operation, args], canonical)).replace(/^-/, "_")
 }
 
 const Count = Schema.Number.pipe(Schema.int(), Schema.between(0, 1e9))
