@@ -4,7 +4,7 @@ import { languageOf, unparsedLanguageOf } from "../../domain/code/languages/inde
 import type { PullRequest } from "../../domain/pulls/pull-request.ts"
 import { editTextOf, type FileEdit } from "../../domain/runtime/frames.ts"
 import { type Changed, changedIn, goneFrom } from "../../domain/runtime/reach/changed.ts"
-import { holdsQueries, isTest, templateNameOf } from "../../domain/runtime/reach/files.ts"
+import { editsBranch, holdsQueries, isTest, templateNameOf } from "../../domain/runtime/reach/files.ts"
 import { removedFrom } from "../../domain/runtime/reach/removed.ts"
 import type { CodeFile } from "../../domain/runtime/reach/units.ts"
 import { unprovenIn } from "../../domain/runtime/reach/unproven.ts"
@@ -38,7 +38,8 @@ const readEdit = (file: FileEdit, recordsMethods: boolean): Effect.Effect<Edit, 
     const { path, sides } = file
     if (holdsQueries(path)) return yield* Effect.fail("its statements are not followed to the code")
     const template = templateNameOf(path)
-    if (template !== undefined) return { changed: [{ path, edit: editTextOf(file), template }] }
+    if (template !== undefined)
+      return { changed: [{ path, edit: editTextOf(file), template, hasBranch: editsBranch(file) }] }
     if (!(languageOf(path) ?? unparsedLanguageOf(path))) {
       // Settings in a folder may be those of one service among several, which its routes show.
       const mayBeLocal = !recordsMethods && /^[^.].*\//.test(path)

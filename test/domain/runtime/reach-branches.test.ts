@@ -1,5 +1,5 @@
 import { expect, it } from "vitest"
-import { callOf, whyNot } from "./reach.ts"
+import { callOf, whyNot, whyNotAfter } from "./reach.ts"
 
 const handlers = {
   js: (body) => `app.get("/a", (q, r) => {\n${body}\n})\n`,
@@ -40,6 +40,20 @@ it.each([
   ["php", "if ($a) { old(); }"],
   ["rb", "old if a"],
   ["rs", "match a { 1 => old(), _ => x() }"],
+  ["rs", "let Some(b) = a else { old() };"],
+  ["rb", "case a\nin [b]\nold\nend"],
+  ["rb", "x rescue old"],
+  ["rb", "@a ||= Order.old"],
+  ["js", "cached ??= old()"],
+  ["js", "order?.lines.add(old())"],
+  ["js", "q.done?.(old())"],
+  ["kt", "order?.lines.add(old())"],
+  ["cs", "order?.Lines.Add(old());"],
+  ["php", "$order?->add(old());"],
+  ["rb", "order&.old"],
+  ["js", "try { return cached() } catch { x() }\nold()"],
+  ["py", "try:\n    x()\nexcept KeyError:\n    return []\nold()"],
+  ["py", "for one in all:\n    return one\nold()"],
 ])("does not know that an edit in a branch ran, in %s: %j", async (language, body) => {
   expect(await inHandler(language, body, "GET /a")).toEqual(["in a branch"])
 })
@@ -50,17 +64,118 @@ it.each([
   ["js", "try { old() } catch { x() }"],
   ["js", "if (!order) return r.status(404).end()\nold()"],
   ["js", "list.map((one) => { if (one) return 1 })\nold()"],
-  ["js", "db.find().then((rows) => rows.map((row) => old(row)))"],
   ["js", "await db.transaction(async (tx) => { old() })"],
-  ["java", "return all().stream().map(one -> old(one)).toList();"],
-  ["rb", "all.each do |one|\nold\nend"],
-  ["py", "if not order:\n    raise Missing()\nfor line in order:\n    old()"],
   ["py", "return x() if old() else y()"],
   ["go", "if err := old(); err != nil {\nx()\n}"],
   ["go", "if err != nil {\nc.JSON(500, nil)\nreturn\n}\nold()"],
+  ["js", "db.find().then((rows) => old(rows))"],
+  ["js", "db.query(sql, (err, rows) => { old() })"],
+  ["js", "for (const one of old()) { x() }"],
+  ["js", "while (true) { old(); break }"],
+  ["js", "do { old() } while (more)"],
+  ["js", "old()?.save()"],
+  ["js", "x(order?.total, old())"],
+  ["js", "try { x() } catch (error) { return r.status(500).end() }\nold()"],
+  ["py", "if not order:\n    raise Missing()\nold()"],
+  ["py", "return [x(one) for one in old()]"],
+  ["py", "for one in old():\n    x()"],
+  ["java", "for (A one : old()) { x(); }"],
+  ["kt", "for (one in old()) {\nx()\n}"],
+  ["go", "for {\nold()\n}"],
+  ["rb", "x while old"],
   ["kt", "when (old()) {\n1 -> x()\n}"],
 ])("knows that each successful call comes to an edit in %s: %j", async (language, body) => {
   expect(await inHandler(language, body, "GET /a")).toEqual([])
+})
+
+it.each([
+  ["js", "for (const one of all) old(one)"],
+  ["js", "for (let at = 0; at < all.length; at += old()) { x() }"],
+  ["js", "while (more()) { old() }"],
+  ["js", "db.find().then((rows) => rows.map((row) => old(row)))"],
+  ["py", "for line in order:\n    old()"],
+  ["py", "while more():\n    old()"],
+  ["py", "return [old(one) for one in all]"],
+  ["py", "return sum(one for one in all if old(one))"],
+  ["java", "for (A one : all) { old(); }"],
+  ["java", "return all().stream().map(one -> old(one)).toList();"],
+  ["java", "return jdbc.query(sql, (row, at) -> old(row));"],
+  ["kt", "for (one in all) {\nold()\n}"],
+  ["kt", "while (more) {\nold()\n}"],
+  ["kt", "all.forEach {\nold()\n}"],
+  ["cs", "foreach (var one in all) { old(); }"],
+  ["cs", "return from one in all select old(one);"],
+  ["go", "for _, one := range all {\nold()\n}"],
+  ["php", "foreach ($all as $one) { old(); }"],
+  ["rb", "all.each do |one|\nold\nend"],
+  ["rb", "all.map { |one| old }"],
+  ["rb", "old until done"],
+  ["rs", "for one in all { old(); }"],
+])("does not know that a loop had an item, in %s: %j", async (language, body) => {
+  expect(await inHandler(language, body, "GET /a")).toEqual(["in a branch"])
+})
+
+it.each([
+  ["a new `if`", "x()", "if (q.coupon) { boom() }\nx()", ["in a branch"]],
+  ["a new `else`", "if (a) { x() }", "if (a) { x() } else { boom() }", ["in a branch"]],
+  ["a new case", "switch (a) { case 1: x() }", "switch (a) { case 1: x(); case 2: boom() }", ["in a branch"]],
+  ["a new `catch`", "x()", "try { x() } catch { boom() }", ["in a branch"]],
+  ["a new loop", "x()", "x()\nfor (const one of all) load(one)", ["in a branch"]],
+  ["a copy under a new condition", "if (a) x()", "if (a) x()\nif (b) x()", ["in a branch"]],
+  ["a second copy", "if (a) x()", "if (a) x()\ny()\nif (a) x()", ["in a branch"]],
+  ["swapped bodies", "if (a) x()\nif (b) y()", "if (a) y()\nif (b) x()", ["in a branch"]],
+  ["another condition", "if (a) { x() }", "if (a && b) { x() }", []],
+  ["a removed branch", "if (a) { x() }\ny()", "y()", []],
+  ["a comment between cases", "switch (a) { case 1: x() }", "y()\nswitch (a) { /* One */ case 1: x() }", []],
+])("judges %s in a handler that was called", async (_, old, now, why) => {
+  expect(await whyNotAfter({ "a.js": handlers.js(old) }, handlers.js(now), ["GET /a"])).toEqual(why)
+})
+
+it("does not know that a function ran which only a `map` is given", async () => {
+  const sources = { "a.js": `function dto() { old() }\n${handlers.js("all().map(dto)")}` }
+  expect(await whyNot(sources, "GET /a")).toEqual(["unknown"])
+})
+
+it.each([
+  [
+    "js",
+    "all.map((one) => view(one.id))",
+    "for (const row of all) views.push(view(row.id))\nconst views = []",
+    true,
+  ],
+  ["js", "all.map((one) => one.id)", "all.map(({ id }) => id)", true],
+  ["py", "out = []\nfor one in all:\n    out.append(view(one))", "return [view(row) for row in all]", true],
+  ["js", "all.map((one) => one.id)", "all.map(({ ID }) => ID)", false],
+  ["js", "all.map((one) => pay(one))", "const fee = 1\nall.map((one) => pay(one, fee))", false],
+  ["js", "all.map((a, b) => pay(a, b))", "all.map((a, b) => pay(b, a))", false],
+  ["js", "all.map((one) => ({ id: one.id }))", "all.map((one) => ({ ID: one.id }))", false],
+  ["js", "all.map((one) => one.net + 1)", "all.map((row) => row.net - 1)", false],
+  ["js", "all.map((one) => load(one))", "for (const one of all) { load(one); load(one) }", false],
+  ["js", "all.map((one) => { save(one); log(one) })", "all.map((one) => { log(one) })", false],
+  [
+    "py",
+    "a = b = 1\nx(a, b)\nfor one in all:\n    pay(a)",
+    "a = b = 1\nx(a, b)\nfor one in all:\n    pay(b)",
+    false,
+  ],
+  ["py", "return [one.name for one in all]", "return [one.owner.name for one in all]", false],
+])("tells a loop in another form from new code, in %s: %j to %j", async (language, old, now, passes) => {
+  const inFile = handlers[language]
+  const why = await whyNotAfter({ [`a.${language}`]: inFile(old) }, inFile(now), ["GET /a"])
+  expect(why).toEqual(passes ? [] : ["in a branch"])
+})
+
+it("takes a recorded method that only the branch calls as proof", async () => {
+  const shop = (body) => `package a; class Shop { void pay() { ${body} } }`
+  const parent = { kind: "method", className: "a.Shop", methodName: "pay" }
+  const after = (body, caller = parent) => {
+    const steps = [parent, { className: "a.Coupons", methodName: "redeem", parent: caller }]
+    return whyNotAfter({ "Shop.java": shop("") }, shop(body), [callOf("GET /a", {}, steps)], true)
+  }
+  const body = "if (coupon) { coupons.redeem(); }"
+  expect(await after(body)).toEqual([])
+  expect(await after(`${body} coupons.redeem();`)).toEqual(["in a branch"])
+  expect(await after(body, { ...parent, methodName: "refund" })).toEqual(["in a branch"])
 })
 
 it("does not know that a function ran which is called only in a branch", async () => {

@@ -119,8 +119,8 @@ it.each([
     },
   ],
   [
-    "a function that is mapped",
-    { "a.js": 'function dto() { old() }\napp.get("/a", (q, r) => { all().map(dto) })\n' },
+    "a function that a promise is given",
+    { "a.js": 'function dto() { old() }\napp.get("/a", (q, r) => { all().then(dto) })\n' },
   ],
   [
     "a dependency",

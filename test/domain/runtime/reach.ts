@@ -10,10 +10,10 @@ export const callOf = (methodName, root = {}, below = []) => ({
   steps: below.map((step) => ({ kind: "method", className: "", parent: {}, ...step })),
 })
 
-/** Why the calls do not prove each change, when `old` becomes another word in the first file. A text is a route. */
-export const whyNot = async (sources, ...calls) => {
+/** Why the calls do not prove each change, when the first file becomes `edited`. A text is a route. */
+export const whyNotAfter = async (sources, edited, calls, recordsMethods = false) => {
   const [[path, old]] = Object.entries(sources)
-  const now = { ...sources, [path]: old.replace(/\bold\b/, "boom") }
+  const now = { ...sources, [path]: edited }
   const files = await Promise.all(Object.entries(now).map(([path, source]) => read(path, source)))
   const changed = changedIn(await read(path, old), files[0])
   const gone = changed.filter(({ unit }) => unit.isGone)
@@ -22,8 +22,12 @@ export const whyNot = async (sources, ...calls) => {
     {
       calls: calls.map((call) => (typeof call === "string" ? callOf(call) : call)),
       isJudged: () => true,
-      recordsMethods: false,
+      recordsMethods,
     },
   )
   return [...new Set(unrun.filter(({ isOnlyLoaded }) => !isOnlyLoaded).map(({ why }) => why))]
 }
+
+/** The same, when `old` becomes another word. */
+export const whyNot = (sources, ...calls) =>
+  whyNotAfter(sources, Object.values(sources)[0].replace(/\bold\b/, "boom"), calls)

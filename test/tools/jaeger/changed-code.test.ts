@@ -101,7 +101,7 @@ const startChange = async (old, now) => {
   const call = (route, options = {}) => {
     for (const commit of commits) run(revision(commit), { route, ...options })
   }
-  return { call, publish: () => ok("publish_runtime_report", { pr: "PAY/api#2" }) }
+  return { call, publish: (accept) => ok("publish_runtime_report", { pr: "PAY/api#2", accept }) }
 }
 
 it("does not take another router's call for one of a mounted router", async () => {
@@ -222,6 +222,36 @@ it("names the line of an edited branch", async () => {
   const { call, publish } = await startChange(edit(1), edit(2))
   call("/refunds")
   expect(await publish()).toMatch(
-    /neither passed nor failed[^]*the branch that leads to: fee \(app\/web.py:3\)/,
+    /neither passed nor failed[^]*and loops that lead to: fee \(app\/web.py:3\)/,
   )
+})
+
+it("passes a new branch only once that is accepted, and names an uncalled handler once", async () => {
+  const { call, publish } = await startChange(
+    { "app/web.py": refunds("return 1") },
+    { "app/web.py": refunds("if late():\n        raise Boom()\n    for one in all():\n        load(one)") },
+  )
+  call("/orders")
+  expect(await publish()).toContain("Not called after the change: fee, GET /refunds (app/web.py:1).")
+  call("/refunds")
+  const text = await publish()
+  expect(text).toMatch(/neither passed nor failed[^]*lead to: fee \(app\/web.py:3\), fee \(app\/web.py:5\)/)
+  expect(await publish(text.match(/unrun-\w+/))).toContain(": passed")
+})
+
+it.each([
+  ["list.html", "{% for one in all %}\nOLD\n{% endfor %}", false],
+  ["list.html", '<tr th:each="one : ${all}"><td>OLD</td></tr>', false],
+  ["list.hbs", "{{#if late}}\nOLD\n{{/if}}", false],
+  ["list.ejs", "<% all.forEach((one) => { %>\nOLD\n<% }) %>", false],
+  ["list.pug", "each one in all\n  p OLD", false],
+  ["list.html", "<h1>OLD</h1>\n{% if late %}Late{% endif %}", true],
+])("judges an edit in the rendered template %s: %j", async (name, text, passes) => {
+  const path = `app/templates/${name}`
+  const { call, publish } = await startChange(
+    { "app/web.py": refunds(`return render("${name}")`), [path]: text },
+    { [path]: text.replace("OLD", "NEW") },
+  )
+  call("/refunds")
+  expect(await publish()).toContain(passes ? ": passed" : `loops that lead to: ${path}`)
 })

@@ -2,19 +2,23 @@
 import { rangeOf, type Syntax } from "../../code/source/declarations.ts"
 import type { Node } from "../../code/source/node.ts"
 import { type SourceRange, tokensOf } from "../../code/source/text.ts"
+import { comprehensions, loops, repeatedIn } from "./loops.ts"
 
 export interface Branch extends SourceRange {
   /** What decides whether it runs. */
   readonly condition: string
+  /** If it is a loop or a callback: the code that names its variables, and the code that uses them. */
+  readonly loop?: { readonly header: string; readonly body: string }
 }
 
 const choices = [
   ...["if", "if_statement", "if_expression", "if_modifier", "unless", "unless_modifier"],
   ...["switch_statement", "switch_expression", "expression_switch_statement", "type_switch_statement"],
-  ...["select_statement", "match_statement", "match_expression", "when_expression", "case"],
+  ...["select_statement", "match_statement", "match_expression", "when_expression", "case", "case_match"],
   ...["ternary_expression", "conditional_expression", "conditional"],
 ]
 const catches = ["catch_clause", "except_clause", "catch_block", "rescue"]
+const tries = ["try_statement", "try_with_resources_statement", "try_expression", "begin"]
 const returns = ["return_statement", "return_expression", "return"]
 
 const conditionOf = (node: Node) => {
@@ -42,39 +46,75 @@ const refuses =
 const isFunction = ({ type }: Node) =>
   /^(?!.*(?:call|invocation|_body$)).*(?:function|method|lambda|closure|func_literal|constructor)/.test(type)
 
+const mayLeaveOut = [...choices, ...loops, ...tries]
+
 /** What follows a branch that returns is a branch too. */
 const restAfter = (exit: Node, code: string): ReadonlyArray<Branch> => {
   const around: Array<Node> = []
   let up = exit.parent
-  for (; up && !isFunction(up); up = up.parent) if (choices.includes(up.type)) around.push(up)
+  for (; up && !isFunction(up); up = up.parent) if (mayLeaveOut.includes(up.type)) around.push(up)
   const [inner, outer] = [around[0], around.at(-1)]
   if (!up || !inner || !outer) return []
   const arm = armsOf(inner).find(({ from, to }) => from <= exit.startIndex && exit.startIndex < to)
   // The answer may be written by the statement before.
   const before = exit.parent?.namedChildren.findLast(({ endIndex }) => endIndex <= exit.startIndex)
-  const from = before && !choices.includes(before.type) ? before.startIndex : exit.startIndex
+  const from = before && !mayLeaveOut.includes(before.type) ? before.startIndex : exit.startIndex
   const text = code.slice(Math.max(from, arm?.from ?? 0), exit.endIndex).replace(/"[^"]*"|'[^']*'/g, "")
-  return !arm || refuses.test(text)
+  const condition = choices.includes(inner.type) ? arm?.condition : inner.type
+  return refuses.test(text)
     ? []
-    : [{ from: outer.endIndex, to: up.endIndex, condition: `after ${arm.condition}` }]
+    : [{ from: outer.endIndex, to: up.endIndex, condition: `after ${condition ?? ""}` }]
 }
 
-/** The call in `cached ?? load()`. */
+const lazyOperators = ["&&", "||", "??", "?:", "and", "or", "&&=", "||=", "??="]
+const operations = [
+  ...["binary_expression", "boolean_operator", "binary"],
+  ...["assignment_expression", "augmented_assignment_expression", "operator_assignment"],
+]
+
+/** The call in `cached ?? load()`. Ruby needs no parentheses. */
 const secondOperand = (node: Node): ReadonlyArray<Branch> => {
   const [left, operator, right] = ["left", "operator", "right"].map((field) => node.childForFieldName(field))
-  const isLazy = ["&&", "||", "??", "?:", "and", "or"].includes(operator?.type ?? "")
-  return isLazy && right?.text.includes("(")
+  const isLazy = lazyOperators.includes(operator?.type ?? "")
+  return isLazy && right && (right.type === "call" || right.text.includes("("))
     ? [{ ...rangeOf(right), condition: tokensOf(left?.text ?? "") }]
     : []
 }
 
+const ifPresent = ["optional_chain", "member_binding_expression", "?.", "?->", "&."]
+
+/** The calls in `order?.lines.add(price())`, from the sign on. */
+const callsAfter = (sign: Node): ReadonlyArray<Branch> => {
+  let chain = sign.parent ?? sign
+  const isLink = ({ type }: Node) => /call|invocation|member|navigation|conditional_access/.test(type)
+  while (chain.parent?.startIndex === chain.startIndex && isLink(chain.parent)) chain = chain.parent
+  const at = sign.startIndex - chain.startIndex
+  return chain.type === "call" || chain.text.includes("(", at)
+    ? [{ from: sign.startIndex, to: chain.endIndex, condition: tokensOf(chain.text.slice(0, at)) }]
+    : []
+}
+
+/** Ruby's `load rescue nil`, and Rust's `let Some(one) = all else {}`. */
+const fallbackOf = (node: Node) =>
+  node.childForFieldName("handler") ?? node.childForFieldName("alternative") ?? []
+
 /** `code` is the source without its comments. */
 export const branchesIn = ({ root }: Syntax, code: string): ReadonlyArray<Branch> => {
   const nodes = (types: Array<string>) => root.descendantsOfType(types).filter(({ isNamed }) => isNamed)
+  const onFailure = [...nodes(catches), ...nodes(["rescue_modifier", "let_declaration"]).flatMap(fallbackOf)]
   return [
     ...nodes(choices).flatMap(armsOf),
-    ...nodes(catches).map((node) => ({ ...rangeOf(node), condition: "catch" })),
-    ...nodes(["binary_expression", "boolean_operator", "binary"]).flatMap(secondOperand),
+    ...onFailure.map((node) => ({ ...rangeOf(node), condition: "catch" })),
+    ...nodes([...loops, ...comprehensions])
+      .flatMap((loop) => repeatedIn(loop, code))
+      .map(({ from, to, header }) => ({
+        from,
+        to,
+        condition: tokensOf(header),
+        loop: { header, body: code.slice(from, to) },
+      })),
+    ...nodes(operations).flatMap(secondOperand),
+    ...root.descendantsOfType(ifPresent).flatMap(callsAfter),
     ...nodes(returns).flatMap((exit) => restAfter(exit, code)),
   ]
 }

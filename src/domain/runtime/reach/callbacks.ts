@@ -9,6 +9,8 @@ export interface Callback extends Routing {
   readonly declaration: Declaration
   /** It is declared, or is all that a variable is given. */
   readonly hasOwnName: boolean
+  /** After its parameters. */
+  readonly bodyAt: number
 }
 
 const functionNodes = [
@@ -42,37 +44,41 @@ const callbackAt = (node: Node, code: string): Callback => {
     line,
     declaration,
     routes,
+    bodyAt: (node.childForFieldName("body") ?? node).startIndex,
     hasOwnName: own !== undefined || /(?:\b(?:const|let|val) \w+ =|\w :=) $/.test(before),
   }
 }
 
 /** In the file's order. */
 export const callbacksIn = (
-  { root }: Syntax,
+  { root, language }: Syntax,
   { code, declarations }: SourceFile,
 ): ReadonlyArray<Callback> => {
   const bodies = new Map(
     declarations.filter(({ kind }) => kind !== "value").map(({ to, bodyAt }) => [to, bodyAt]),
   )
   return root
-    .descendantsOfType(functionNodes)
+    .descendantsOfType(language.name === "Ruby" ? [...functionNodes, "block"] : functionNodes)
     .filter(({ isNamed, startIndex, endIndex }) => isNamed && startIndex >= (bodies.get(endIndex) ?? 0))
     .map((node) => callbackAt(node, code))
 }
 
 const runsAtOnce =
-  /^(?:\w*map\w*|filter\w*|select\w*|where|reduce|fold|\w*each\w*|sort\w*|order_?by\w*|comparing\w*|group\w*|to[A-Z_]\w*|collect\w*|find\w*|first\w*|some|every|any\w*|all\w*|sum\w*|min|max|then\w*|finally|tap|pipe|apply|also|let|use|run|with\w*|\w*transaction\w*|execute|query\w*|\w*span|promise|handlerfunc|depends|security|respond_to|include|replace\w*)$/i
+  /^(?:then\w*|finally|apply|also|let|use|run|with\w*|\w*transaction\w*|execute|\w*span|promise|handlerfunc|depends|security|respond_to|include)$/i
+
+/** Node.js calls such a function whatever the outcome. */
+const takesErrorFirst = /^(?:async\s*)?(?:function\s*\w*)?\(\s*err(?:or)?\s*,[^,()]*\)/
 
 /**
- * Whether a function that is passed on at this place is known to be called, as by `map` and `then`. It is not by
- * `catch`, `setTimeout` or a queue. One that is returned is called by whoever asked for it.
+ * Whether a function that is passed on at this place is known to be called, as by `then`. It is not by `catch`,
+ * `setTimeout` or a queue, nor by `map`, whose list may be empty. One that is returned is called by whoever asked for it.
  */
 export const isRunAt = (code: string, at: number): boolean => {
   const before = code.slice(Math.max(0, at - 500), at).replace(/\((?:[^()]|\([^()]*\))*\)/g, "")
   if (/(?:\b(?:return|defer|go) |=>\s*|@)[\w.]*$/.test(before)) return true
   // Kotlin and Ruby write it after the call.
-  const isBlock = /^(?:\{|do\b)/.test(code.slice(at, at + 3))
-  const [, ifPresent, callee = ""] =
-    (isBlock ? /([?&]\.)?(\w+)\s*$/ : /([?&]\.)?(\w+)\([^(]*$/).exec(before) ?? []
-  return ifPresent === undefined && runsAtOnce.test(callee)
+  const start = code.slice(at, at + 100)
+  const isBlock = /^(?:\{|do\b)/.test(start)
+  const [, callee = ""] = (isBlock ? /(\w+)\s*$/ : /(\w+)\([^(]*$/).exec(before) ?? []
+  return runsAtOnce.test(callee) || (/^(?:find|query|exec)/.test(callee) && takesErrorFirst.test(start))
 }

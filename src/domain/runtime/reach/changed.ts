@@ -1,9 +1,11 @@
 // The code that a pull request changes.
 import { tokensOf } from "../../code/source/text.ts"
 import { wordPattern } from "../../code/source/uses.ts"
+import { groupBy } from "../trace/model.ts"
 import { importBinding } from "./aliases.ts"
 import type { Caller } from "./callers.ts"
 import type { OtherFile } from "./files.ts"
+import { isRewritten } from "./rewritten.ts"
 import {
   branchAt,
   type CodeFile,
@@ -64,19 +66,30 @@ export const goneFrom = (old: CodeFile, now?: CodeFile): ReadonlyArray<Located> 
 const branchesOf = (file: CodeFile) =>
   file.branches.flatMap((branch, at) => {
     const [unit] = unitsAround(file.units, branch.from)
-    if (!unit || branchAt({ file, unit }, branch.from) === undefined) return []
+    const text = tokensOf(ownTextOf(file.code, file.branches, at))
+    if (!unit || branchAt({ file, unit }, branch.from) === undefined || !/[^\s{};]/.test(text)) return []
     const place = `${nameOfUnit(unit)} ${branch.condition}`
-    return [
-      { file, unit, branch, place, key: `${place} ${tokensOf(ownTextOf(file.code, file.branches, at))}` },
-    ]
+    return [{ file, unit, branch, place, text, key: `${place} ${text}` }]
   })
 
-/** A new branch is reached with its condition. But an old one can be edited, and no call come near the edit. */
-const editedBranches = (old: CodeFile, now: CodeFile): ReadonlyArray<Caller> => {
+type Part = ReturnType<typeof branchesOf>[number]
+
+/** Handlers with no name may hold equal branches, so they are counted. */
+const missingFrom = (others: ReadonlyArray<Part>, parts: ReadonlyArray<Part>) => {
+  const known = groupBy(others, ({ key }) => key)
+  return [...groupBy(parts, ({ key }) => key)].flatMap(([key, same]) =>
+    same.length > (known.get(key)?.length ?? 0) ? same : [],
+  )
+}
+
+/** Those that are new or edited. One that only has another condition is not, nor is a loop in another form. */
+const changedBranches = (old: CodeFile, now: CodeFile): ReadonlyArray<Caller> => {
   const [before, after] = [branchesOf(old), branchesOf(now)]
-  const [oldKeys, keys] = [new Set(before.map(({ key }) => key)), new Set(after.map(({ key }) => key))]
-  const edited = new Set(before.filter(({ key }) => !keys.has(key)).map(({ place }) => place))
-  return after.filter(({ key, place }) => !oldKeys.has(key) && edited.has(place))
+  const places = new Set(after.map(({ place }) => place))
+  const gone = groupBy(missingFrom(after, before), ({ unit }) => nameOfUnit(unit))
+  const standsFor = (one: Part) => (was: Part) =>
+    (was.text === one.text && !places.has(was.place)) || isRewritten(was, one)
+  return missingFrom(before, after).filter((one) => !gone.get(nameOfUnit(one.unit))?.some(standsFor(one)))
 }
 
 export const changedIn = (old: CodeFile, now: CodeFile): ReadonlyArray<Caller> => {
@@ -86,7 +99,7 @@ export const changedIn = (old: CodeFile, now: CodeFile): ReadonlyArray<Caller> =
   const changed = now.units.filter(
     (unit) => !unchanged.has(keyOf(now, unit)) || (names.length > 0 && usesOne.test(unit.code)),
   )
-  const branches = editedBranches(old, now)
+  const branches = changedBranches(old, now)
   const partsOf = (unit: Unit) => {
     const parts = branches.filter((one) => one.unit === unit)
     return parts.length > 0 ? parts : [{ file: now, unit }]

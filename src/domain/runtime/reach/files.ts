@@ -1,7 +1,10 @@
 // Which files hold code that a service runs.
+import * as Either from "effect/Either"
 import { foldersOf, sharedFolders } from "../../code/languages/modules.ts"
+import type { Line } from "../../code/source/changes.ts"
 import { stemOf } from "../../code/source/outline.ts"
 import { isTestFile } from "../../review/review-order.ts"
+import type { FileEdit } from "../frames.ts"
 import { bestOf } from "./naming.ts"
 import type { WholeRoute } from "./table.ts"
 import type { CodeFile, Located } from "./units.ts"
@@ -28,6 +31,8 @@ export interface OtherFile {
   readonly edit: string
   /** The name by which code asks for it. */
   readonly template?: string
+  /** The edit may be in a branch or a loop of that template. */
+  readonly hasBranch?: boolean
 }
 
 const template =
@@ -37,6 +42,16 @@ export const templateNameOf = (path: string): string | undefined => {
   const inFolder = /(?:templates?|views)\/(.+)/i.exec(path)?.[1]
   const isTemplate = template.test(path) || (inFolder !== undefined && path.endsWith(".html"))
   return isTemplate ? (inFolder ?? path.replace(/^.*\//, "")).replace(/\.[^/]*$/, "") : undefined
+}
+
+const directive =
+  /(?:\{%|<%|\{\{|<\?(?:php)?)[-~=]?\s*(?:[#^]|(?:if|unless|for|foreach|range|with|case|macro)\b)|<%.*(?:\bdo\b|=>|\{\s*-?%>)|(?:\bth[:-]|<c:|<#|@)(?:if|unless|each|for|forEach|forelse|list|switch|choose|while|auth|guest|can|isset|error)\b|^\s*(?:- ?)?(?:if|unless|each|for|case)\b|\bdo \|/i
+
+/** Templates are not parsed, so all that comes after a condition or a loop may be inside it. */
+export const editsBranch = ({ lines, added, sides }: FileEdit): boolean => {
+  const last = added.at(-1)?.line ?? 0
+  const isDirective = ({ line, text }: Line) => line <= last && directive.test(text.slice(0, 2_000))
+  return Either.isLeft(sides) || lines.some(isDirective)
 }
 
 export const renderersOf = (

@@ -1,8 +1,9 @@
 // The code that spans name themselves, which needs no route to show that it ran.
+import type { Use } from "../../code/source/uses.ts"
 import { joined } from "../../common/text.ts"
 import type { Trace } from "../trace/model.ts"
 import type { Caller } from "./callers.ts"
-import type { Located, Unit } from "./units.ts"
+import { type Located, nameOfUnit, type Unit } from "./units.ts"
 
 /** The JVM writes a nested class as `Outer$Inner`, Ruby as `Outer::Inner`, and PHP has backslashes. */
 const ownerIn = (className: string) => className.replace(/^.*[.$:\\]/, "")
@@ -35,18 +36,29 @@ export const namedIn = (calls: ReadonlyArray<Trace>, recordsMethods: boolean) =>
   }
 }
 
-/** Gives a test of whether a branch starts a span that was recorded. No other place in its file may have the span's name. */
-export const takenIn = (calls: ReadonlyArray<Trace>) => {
-  const names = new Set(
-    calls.flatMap(({ steps }) =>
-      steps.flatMap((step) => (step.kind === "method" && step.parent ? [step.methodName] : [])),
-    ),
-  )
-  return ({ file: { code }, branch }: Caller): boolean =>
-    branch !== undefined &&
-    [
-      ...code
-        .slice(branch.from, branch.to)
-        .matchAll(/(?:span|start|activity)\w*\([\w\s,.]*(["'](.+?)["'])/gi),
-    ].some(([, text = "", name = ""]) => names.has(name) && code.split(text).length === 2)
+const spanStart = /(?:span|start|activity)\w*\([\w\s,.]*(["'](.+?)["'])/gi
+
+/**
+ * Gives a test of whether a branch starts a span that was recorded or, where each method is, calls one that was
+ * recorded right below its own. No other place in its file may have that name.
+ */
+export const takenIn = (calls: ReadonlyArray<Trace>, recordsMethods: boolean) => {
+  const [spans, called] = [new Set<string>(), new Set<string>()]
+  for (const step of calls.flatMap(({ steps }) => steps)) {
+    if (step.kind !== "method" || !step.parent) continue
+    spans.add(step.methodName)
+    if (recordsMethods && step.parent.kind === "method")
+      called.add(`${ownerIn(step.parent.className)}.${step.parent.methodName} ${step.methodName}`)
+  }
+  return ({ file: { code, uses }, unit, branch }: Caller): boolean => {
+    if (!branch) return false
+    const isInside = ({ at }: Use) => branch.from <= at && at < branch.to
+    const isRecorded = ({ name }: Use) =>
+      called.has(`${nameOfUnit(unit)} ${name}`) && uses.filter((use) => use.name === name).every(isInside)
+    const started = [...code.slice(branch.from, branch.to).matchAll(spanStart)]
+    return (
+      started.some(([, text = "", name = ""]) => spans.has(name) && code.split(text).length === 2) ||
+      uses.filter(isInside).some(isRecorded)
+    )
+  }
 }

@@ -147,7 +147,7 @@ export const codeFileOf = (syntax: Syntax): CodeFile => {
   // A lambda is a part of the function around it. But one that is handed to a framework may never be called.
   let drafts = inOrder([...declaredIn(syntax, file), ...routing])
   const deferred: Array<Branch> = []
-  for (const { hasOwnName, ...callback } of callbacks) {
+  for (const { hasOwnName, bodyAt, ...callback } of callbacks) {
     const [parent] = unitsAround(drafts, callback.from)
     const isLocal = parent?.kind === "function" && callback.declaration.owners.length === 0
     const isHandedOn =
@@ -156,8 +156,10 @@ export const codeFileOf = (syntax: Syntax): CodeFile => {
       drafts = inOrder([...drafts, { ...callback, kind: "function", isLocal }])
       continue
     }
-    if (isInFunction(parent, callbacks, callback.from) && !isRunAt(code, callback.from))
-      deferred.push({ from: callback.from, to: callback.to, condition: "callback" })
+    const { from, to } = callback
+    const loop = { header: code.slice(from, bodyAt), body: code.slice(bodyAt, to) }
+    if (isInFunction(parent, callbacks, from) && !isRunAt(code, from))
+      deferred.push({ from, to, condition: "callback", loop })
   }
 
   const units = drafts.map((draft, at): Unit => {

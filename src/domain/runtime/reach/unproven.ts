@@ -40,12 +40,13 @@ const routeText = ({ verb, path }: Route) =>
     ? `the listener of ${path.replaceAll("/", "") || "a queue"}`
     : joined([verb, path.replace(/\/+/g, "/").replace(/(?<=.)\/$/, "")], " ")
 
-const unrunItem = ({ changed, route }: Unrun): Item => {
+const unrunItem = ({ changed, route, why }: Unrun): Item => {
   const where = route && routeText(route)
   if (!("unit" in changed))
     return { key: `${changed.path} ${changed.edit}`, label: joined([changed.path, where]) }
   const { file, unit, branch } = changed
-  const start = branch && branch.from + file.code.slice(branch.from).search(/\S/)
+  const start =
+    branch && why === "in a branch" ? branch.from + file.code.slice(branch.from).search(/\S/) : undefined
   const line = start === undefined ? unit.line : file.code.slice(0, start).split("\n").length
   const name = joined([unit.isGone && "what uses the removed", nameOfUnit(unit)], " ")
   return {
@@ -80,9 +81,9 @@ export const unprovenIn = ({
       "Send more, which neither fail nor only redirect",
     ),
     ...group(
-      "Spans do not show whether a call took the branch that leads to",
+      "No call is known to have entered the branches and loops that lead to",
       having("in a branch"),
-      "Start a span in that branch",
+      "Start a span in each",
     ),
     ...group(
       "No call is known to reach",

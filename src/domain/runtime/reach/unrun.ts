@@ -67,7 +67,7 @@ export const unrunIn = (head: Head) => {
       return { contested, ran: (one: Located) => ran.has(one.unit) || isNamed(one) }
     }
     const good = calls.filter((call) => isServed(call) && isJudged(call))
-    const [byGood, byAny, isTaken] = [proofIn(good), proofIn(calls), takenIn(good)]
+    const [byGood, byAny, isTaken] = [proofIn(good), proofIn(calls), takenIn(good, recordsMethods)]
     const isProven = (one: Located) => byGood.ran(one) || callersOf(one).some(isTaken)
     const isUncalled = ({ handler }: WholeRoute) => !byAny.ran(handler) && !byAny.contested.has(handler.unit)
 
@@ -83,7 +83,7 @@ export const unrunIn = (head: Head) => {
       return { why: route ? "not called" : "unknown", route }
     }
 
-    return all.flatMap((changed) => {
+    return all.flatMap((changed): Unrun | [] => {
       const isCode = "unit" in changed
       if (!isCode && changed.template === undefined) {
         const handlers = handlersBeside(changed, table.routes)
@@ -91,7 +91,10 @@ export const unrunIn = (head: Head) => {
         return isOpen ? { changed, reach: [], isOnlyLoaded: false, ...reasonFor(handlers) } : []
       }
       const starts: ReadonlyArray<Caller> = isCode ? [changed] : renderersOf(changed, head.files)
-      if (starts.some(isTaken) || reachOf(starts.filter(isSure), isSure).some(isProven)) return []
+      if (starts.some(isTaken) || reachOf(starts.filter(isSure), isSure).some(isProven))
+        return !isCode && changed.hasBranch
+          ? { changed, reach: [], isOnlyLoaded: false, why: "in a branch" }
+          : []
       const reach = reachOf(starts)
       const isOnlyLoaded = isCode && reach.every(({ unit }) => !unit.runs && !mayBeUsed(unit))
       return { changed, reach, isOnlyLoaded, ...reasonFor(starts) }

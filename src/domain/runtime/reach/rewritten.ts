@@ -1,0 +1,36 @@
+// A loop that is only written in another way, such as a `map` that becomes a `for`, holds no new code.
+import { tokensOf } from "../../code/source/text.ts"
+import type { Branch } from "./branches.ts"
+import type { Located } from "./units.ts"
+
+interface Part extends Located {
+  readonly branch: Branch
+}
+
+const variablesOf = ({ file, unit }: Located) => {
+  const uses = file.uses.filter(
+    ({ at, qualifier }) => qualifier === undefined && unit.from <= at && at < unit.to,
+  )
+  // A key is bound too, but never read.
+  const read = new Set(uses.filter(({ binds }) => !binds).map(({ name }) => name))
+  return new Set(uses.filter(({ name, binds }) => binds && read.has(name)).map(({ name }) => name))
+}
+
+/** What a loop does with each item. A variable that the other side does not have is written as `#`. */
+const workOf = (part: Part, other: Part) => {
+  const { header = "", body = "" } = part.branch.loop ?? {}
+  const [own, others] = [variablesOf(part), variablesOf(other)]
+  // `({ id }) => id` is `(one) => one.id`.
+  const members: ReadonlyArray<string> =
+    /\(\s*(?:const |let )?\{([\w\s,]*)\}/.exec(header)?.[1]?.match(/\w+/g) ?? []
+  return tokensOf(body)
+    .replace(/(?<!\. )\b\w+\b(?! :)/g, (word) => {
+      if (members.includes(word)) return `# . ${word}`
+      return own.has(word) && !others.has(word) ? "#" : word
+    })
+    .replace(/^[{ ]+|[;} ]+$/g, "")
+    .replace(/^return |^# \. (?:add|Add|push|append) \( (.*) \)$/, "$1")
+}
+
+export const isRewritten = (old: Part, now: Part): boolean =>
+  old.branch.loop !== undefined && now.branch.loop !== undefined && workOf(old, now) === workOf(now, old)
