@@ -171,6 +171,22 @@ describe("hidden breaks", () => {
     expect(placesIn(text)).toEqual(["p/u.py:2 (doubtful)", "r/b.rb:2 (doubtful)", "r/b.rb:3"])
   })
 
+  it("tells apart Python's modules of one name by the package that they are imported from", async () => {
+    const view = "def index(request):\n    pass\n"
+    const text = await impactOf(
+      {
+        "site/blog/views.py": view,
+        "site/blog/urls.py": "from . import views\nurls = [views.index]\n",
+        "site/shop/views.py": view,
+        "site/shop/urls.py": "from . import views\nurls = [views.index]\n",
+        "site/urls.py":
+          "from site.blog import views as blog\nfrom site.shop import views\nblog.index\nviews.index\n",
+      },
+      { "site/blog/views.py": "x = 1\n" },
+    )
+    expect(text.match(/^ {2}\S+:\d/gm)).toEqual(["  site/blog/urls.py:2", "  site/urls.py:3"])
+  })
+
   it("finds a lost export and a dropped re-export, and none that is offered in another way", async () => {
     const text = await impactOf(
       {

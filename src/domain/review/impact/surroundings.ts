@@ -25,6 +25,10 @@ export const mentions = (text: string, name: string) => text.includes(name) && w
 export const importOf = ({ imports }: SourceFile, name: string) =>
   imports.find((text) => mentions(text, name))
 
+/** The import that gives a file this name, and does not only have it in its module's path or give it another. */
+export const importBinding = ({ imports }: SourceFile, name: string): string | undefined =>
+  imports.find((text) => mentions(text.replace(/["'].*["']|^from\s+\S+|\b\w+\s+as\b/g, ""), name))
+
 /** Whether the name means something of the file's own at this place: a local variable, say. */
 export const isShadowed = ({ uses }: SourceFile, use: Use) =>
   use.binds ||

@@ -4,16 +4,31 @@ import type { SourceFile, Use } from "../../code/source/uses.ts"
 import { homeOf } from "./changed-names.ts"
 import { hasDefaultExport, isDefaultExport } from "./exports.ts"
 import type { Located } from "./signature.ts"
-import { type Certainty, importOf, isShadowed, mentions, type Surroundings } from "./surroundings.ts"
+import {
+  type Certainty,
+  importBinding,
+  importOf,
+  isShadowed,
+  mentions,
+  type Surroundings,
+} from "./surroundings.ts"
+
+/** Python's `from shop import views` may import a module. This is that module's own import. */
+export const submoduleImport = (statement: string, alias: string): string => {
+  const from = /^from (\S+)/.exec(statement)?.[1]
+  const name = new RegExp(`(\\w+) as ${alias}\\b`).exec(statement)?.[1] ?? alias
+  return from === undefined ? statement : `from ${from.replace(/\w$/, "$&.")}${name}`
+}
 
 const seesThroughModule = (file: SourceFile, use: Use, declaring: SourceFile) => {
   const lead = (text: string) => file.language.leadsTo?.(text, file.path, declaring.path)
   const qualifier = use.inImport === undefined ? use.qualifier : undefined
   if (qualifier !== undefined) {
-    const imported = qualifier === "" ? undefined : importOf(file, qualifier)
+    const imported = qualifier === "" ? undefined : importBinding(file, qualifier)
     const module = moduleOf(declaring.path)
     const isModule =
       qualifier === module.at(-1) || mentions(imported ?? "", `${module.at(-1) ?? "*"} as ${qualifier}`)
+    if (isModule && imported?.startsWith("from ")) return lead(submoduleImport(imported, qualifier))
     if (isModule && (imported ? lead(imported) : file.code.includes(`${qualifier}::`))) return "file"
     if (imported && /\*\s+as\s|^import [\w.]+(?: as \w+)?$|^\w+ \w+ = require/.test(imported))
       return lead(imported)

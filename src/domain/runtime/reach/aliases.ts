@@ -1,7 +1,6 @@
 // The names that imports give to what a module exports.
 import type { Use } from "../../code/source/uses.ts"
 import { moduleWordOf } from "../../review/impact/exports.ts"
-import { mentions } from "../../review/impact/surroundings.ts"
 import type { CodeFile, Located } from "./units.ts"
 
 const exportsDefault = /\b(?:export\s+default|module\.exports\s*=)\s*(?:new\s+|\w+\()*(\w*)/
@@ -36,7 +35,3 @@ export const unaliased = ({ imports, uses, language }: CodeFile): ReadonlyArray<
     .filter(({ inImport, binds }) => inImport === undefined && !binds)
     .map((use) => (use.qualifier === undefined ? { ...use, ...aliases.get(use.name) } : use))
 }
-
-/** The import that gives a file this name, and does not only have it in its module's path. */
-export const importBinding = ({ imports }: CodeFile, name: string): string | undefined =>
-  imports.find((text) => mentions(text.replace(/["'].*["']|^from\s+\S+/, ""), name))

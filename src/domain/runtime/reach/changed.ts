@@ -1,8 +1,8 @@
 // The code that a pull request changes.
 import { tokensOf } from "../../code/source/text.ts"
 import { wordPattern } from "../../code/source/uses.ts"
+import { importBinding } from "../../review/impact/surroundings.ts"
 import { groupBy } from "../trace/model.ts"
-import { importBinding } from "./aliases.ts"
 import type { Caller } from "./callers.ts"
 import type { OtherFile } from "./files.ts"
 import { isRewritten } from "./rewritten.ts"

@@ -8,9 +8,8 @@ import { memoized } from "../../common/memoized.ts"
 import { ancestorsOf, typesCalled } from "../../review/impact/inheritance.ts"
 import { isDistinctive, isOfType } from "../../review/impact/receivers.ts"
 import { takes } from "../../review/impact/signature.ts"
-import { isShadowed, mentions } from "../../review/impact/surroundings.ts"
-import { sees } from "../../review/impact/top-level.ts"
-import { importBinding } from "./aliases.ts"
+import { importBinding, isShadowed, mentions } from "../../review/impact/surroundings.ts"
+import { sees, submoduleImport } from "../../review/impact/top-level.ts"
 import { bestOf, hasAll, wordsOf } from "./naming.ts"
 import { type CodeFile, type Located, unitsAround } from "./units.ts"
 
@@ -34,13 +33,6 @@ const namingOf = ({ qualifier = "" }: Use, { file, declaration }: Declared) => {
   if (hasAll(given, own) && hasAll(own, given)) return strength.likely
   const place = [...own, ...wordsOf(`${stemOf(file.path)} ${foldersOf(file.path).at(-1) ?? ""}`)]
   return hasAll(place, given) || hasAll(given, own) ? strength.possible : strength.none
-}
-
-/** Python's `from shop import views` may import a module. This is that module's own import. */
-const submoduleImport = (statement: string, alias: string) => {
-  const from = /^from (\S+)/.exec(statement)?.[1]
-  const name = new RegExp(`(\\w+) as ${alias}\\b`).exec(statement)?.[1] ?? alias
-  return from === undefined ? statement : `from ${from.replace(/\w$/, "$&.")}${name}`
 }
 
 /** Whether what stands before the dot is imported from the declaration's file. Absent if it is not imported. */

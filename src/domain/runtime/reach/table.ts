@@ -1,8 +1,7 @@
 // The routes of a repository, each with the prefixes of the routers that it is mounted below.
 import { familyOf } from "../../code/languages/index.ts"
-import { mentions } from "../../review/impact/surroundings.ts"
+import { importBinding, mentions } from "../../review/impact/surroundings.ts"
 import { groupBy } from "../trace/model.ts"
-import { importBinding } from "./aliases.ts"
 import type { Callers, User } from "./callers.ts"
 import type { Mount } from "./mounts.ts"
 import { constantsIn, parameter, segmentsOf, type Site } from "./paths.ts"
