@@ -45,6 +45,8 @@ it.each([
   ["rb", "x rescue old"],
   ["rb", "@a ||= Order.old"],
   ["js", "cached ??= old()"],
+  ["js", "const { page = old() } = q"],
+  ["py", "assert page, old()"],
   ["js", "order?.lines.add(old())"],
   ["js", "q.done?.(old())"],
   ["kt", "order?.lines.add(old())"],
@@ -110,6 +112,11 @@ it.each([
   ["rb", "all.each do |one|\nold\nend"],
   ["rb", "all.map { |one| old }"],
   ["rb", "old until done"],
+  ["rb", "all.each(&:old)"],
+  ["js", "all.map(old)"],
+  ["py", "return map(old, all)"],
+  ["java", "all.forEach(orders::old);"],
+  ["java", "all.sort(comparing(Order::old));"],
   ["rs", "for one in all { old(); }"],
 ])("does not know that a loop had an item, in %s: %j", async (language, body) => {
   expect(await inHandler(language, body, "GET /a")).toEqual(["in a branch"])
@@ -125,6 +132,8 @@ it.each([
   ["a second copy", "if (a) x()", "if (a) x()\ny()\nif (a) x()", ["in a branch"]],
   ["swapped bodies", "if (a) x()\nif (b) y()", "if (a) y()\nif (b) x()", ["in a branch"]],
   ["another condition", "if (a) { x() }", "if (a && b) { x() }", []],
+  ["another style", "if (a) x(\n'a',\n)\nelse y()", 'if (a) { x("a"); } else { y(); }', []],
+  ["an object for a value", "if (a) x(id)", "if (a) x({ id })", ["in a branch"]],
   ["a removed branch", "if (a) { x() }\ny()", "y()", []],
   ["a comment between cases", "switch (a) { case 1: x() }", "y()\nswitch (a) { /* One */ case 1: x() }", []],
 ])("judges %s in a handler that was called", async (_, old, now, why) => {
@@ -146,6 +155,12 @@ it.each([
   ["js", "all.map((one) => one.id)", "all.map(({ id }) => id)", true],
   ["py", "out = []\nfor one in all:\n    out.append(view(one))", "return [view(row) for row in all]", true],
   ["js", "all.map((one) => one.id)", "all.map(({ ID }) => ID)", false],
+  [
+    "js",
+    "for (const one of all) { await pay(one) }",
+    "all.forEach(async (one) => { await pay(one) })",
+    false,
+  ],
   ["js", "all.map((one) => pay(one))", "const fee = 1\nall.map((one) => pay(one, fee))", false],
   ["js", "all.map((a, b) => pay(a, b))", "all.map((a, b) => pay(b, a))", false],
   ["js", "all.map((one) => ({ id: one.id }))", "all.map((one) => ({ ID: one.id }))", false],

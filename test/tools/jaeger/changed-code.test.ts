@@ -221,9 +221,7 @@ it("names the line of an edited branch", async () => {
   const edit = (value) => ({ "app/web.py": refunds(`if late():\n        pay(${value})`) })
   const { call, publish } = await startChange(edit(1), edit(2))
   call("/refunds")
-  expect(await publish()).toMatch(
-    /neither passed nor failed[^]*and loops that lead to: fee \(app\/web.py:3\)/,
-  )
+  expect(await publish()).toMatch(/neither passed nor failed[^]*known to have entered: fee \(app\/web.py:3\)/)
 })
 
 it("passes a new branch only once that is accepted, and names an uncalled handler once", async () => {
@@ -235,13 +233,16 @@ it("passes a new branch only once that is accepted, and names an uncalled handle
   expect(await publish()).toContain("Not called after the change: fee, GET /refunds (app/web.py:1).")
   call("/refunds")
   const text = await publish()
-  expect(text).toMatch(/neither passed nor failed[^]*lead to: fee \(app\/web.py:3\), fee \(app\/web.py:5\)/)
+  expect(text).toMatch(/neither passed nor failed[^]*entered: fee \(app\/web.py:3\), fee \(app\/web.py:5\)/)
   expect(await publish(text.match(/unrun-\w+/))).toContain(": passed")
 })
 
 it.each([
   ["list.html", "{% for one in all %}\nOLD\n{% endfor %}", false],
   ["list.html", '<tr th:each="one : ${all}"><td>OLD</td></tr>', false],
+  ["list.html", '<li th:text="OLD"\n  th:each="one : ${all}">', false],
+  ["list.html", "{{ OLD if late else 1 }}", false],
+  ["list.erb", "<%= OLD if @late %>", false],
   ["list.hbs", "{{#if late}}\nOLD\n{{/if}}", false],
   ["list.ejs", "<% all.forEach((one) => { %>\nOLD\n<% }) %>", false],
   ["list.pug", "each one in all\n  p OLD", false],
@@ -253,5 +254,5 @@ it.each([
     { [path]: text.replace("OLD", "NEW") },
   )
   call("/refunds")
-  expect(await publish()).toContain(passes ? ": passed" : `loops that lead to: ${path}`)
+  expect(await publish()).toContain(passes ? ": passed" : `loops were entered in: ${path}`)
 })

@@ -8,7 +8,7 @@ export interface Branch extends SourceRange {
   /** What decides whether it runs. */
   readonly condition: string
   /** If it is a loop or a callback: the code that names its variables, and the code that uses them. */
-  readonly loop?: { readonly header: string; readonly body: string }
+  readonly loop?: { readonly header: string; readonly body: string; readonly isCallback?: true }
 }
 
 const choices = [
@@ -98,6 +98,22 @@ const callsAfter = (sign: Node): ReadonlyArray<Branch> => {
 const fallbackOf = (node: Node) =>
   node.childForFieldName("handler") ?? node.childForFieldName("alternative") ?? []
 
+const defaults = [
+  "assignment_pattern",
+  "object_assignment_pattern",
+  "required_parameter",
+  "optional_parameter",
+]
+
+/** A parameter's default or an assertion's message, if it is more than a plain value. */
+const onDemand = (node: Node): ReadonlyArray<Branch> => {
+  const value =
+    node.type === "assert_statement"
+      ? node.namedChildren[1]
+      : (node.childForFieldName("right") ?? node.childForFieldName("value"))
+  return value && /[\w)]\.[a-z]|\w\(/i.test(value.text) ? [{ ...rangeOf(value), condition: node.type }] : []
+}
+
 /** `code` is the source without its comments. */
 export const branchesIn = ({ root }: Syntax, code: string): ReadonlyArray<Branch> => {
   const nodes = (types: Array<string>) => root.descendantsOfType(types).filter(({ isNamed }) => isNamed)
@@ -114,6 +130,7 @@ export const branchesIn = ({ root }: Syntax, code: string): ReadonlyArray<Branch
         loop: { header, body: code.slice(from, to) },
       })),
     ...nodes(operations).flatMap(secondOperand),
+    ...nodes([...defaults, "assert_statement"]).flatMap(onDemand),
     ...root.descendantsOfType(ifPresent).flatMap(callsAfter),
     ...nodes(returns).flatMap((exit) => restAfter(exit, code)),
   ]

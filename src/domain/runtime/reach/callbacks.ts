@@ -1,6 +1,7 @@
 // The functions of a file that its outline leaves out: lambdas, and functions inside others.
 import { type Declaration, rangeOf, type Syntax } from "../../code/source/declarations.ts"
 import type { Node } from "../../code/source/node.ts"
+import type { SourceRange } from "../../code/source/text.ts"
 import type { SourceFile } from "../../code/source/uses.ts"
 import { annotatedRoutes } from "./annotations.ts"
 import type { Routing } from "./routing.ts"
@@ -81,4 +82,18 @@ export const isRunAt = (code: string, at: number): boolean => {
   const isBlock = /^(?:\{|do\b)/.test(start)
   const [, callee = ""] = (isBlock ? /(\w+)\s*$/ : /(\w+)\([^(]*$/).exec(before) ?? []
   return runsAtOnce.test(callee) || (/^(?:find|query|exec)/.test(callee) && takesErrorFirst.test(start))
+}
+
+const perItem =
+  /\b(?:(?:flat_?|array_)?map|(?:for_?)?each|filter|select|where|reduce|sort(?:_?by)?|some|every)\s*\($/i
+
+/** The functions that are passed on by name and may never be called, as in `map(label)` and `each(&:save)`. */
+export const referencesIn = ({ root }: Syntax, code: string): ReadonlyArray<SourceRange> => {
+  const named = root
+    .descendantsOfType(["arguments", "argument_list", "value_arguments"])
+    .filter(({ startIndex: at }) => perItem.test(code.slice(Math.max(0, at - 20), at + 1)))
+    .flatMap(({ namedChildren }) => namedChildren.slice(0, 1))
+    .filter(({ text }) => /^[\w$.]+$/.test(text))
+  const marked = root.descendantsOfType(["method_reference", "callable_reference", "block_argument"])
+  return [...named, ...marked.filter(({ startIndex }) => !isRunAt(code, startIndex))].map(rangeOf)
 }

@@ -1,11 +1,11 @@
 // The code that a pull request changes.
-import { tokensOf } from "../../code/source/text.ts"
+
 import { wordPattern } from "../../code/source/uses.ts"
 import { importBinding } from "../../review/impact/surroundings.ts"
 import { groupBy } from "../trace/model.ts"
 import type { Caller } from "./callers.ts"
 import type { OtherFile } from "./files.ts"
-import { isRewritten } from "./rewritten.ts"
+import { isRewritten, withoutStyle } from "./rewritten.ts"
 import {
   branchAt,
   type CodeFile,
@@ -66,8 +66,8 @@ export const goneFrom = (old: CodeFile, now?: CodeFile): ReadonlyArray<Located> 
 const branchesOf = (file: CodeFile) =>
   file.branches.flatMap((branch, at) => {
     const [unit] = unitsAround(file.units, branch.from)
-    const text = tokensOf(ownTextOf(file.code, file.branches, at))
-    if (!unit || branchAt({ file, unit }, branch.from) === undefined || !/[^\s{};]/.test(text)) return []
+    const text = withoutStyle(ownTextOf(file.code, file.branches, at))
+    if (!unit || branchAt({ file, unit }, branch.from) === undefined || text === "") return []
     const place = `${nameOfUnit(unit)} ${branch.condition}`
     return [{ file, unit, branch, place, text, key: `${place} ${text}` }]
   })

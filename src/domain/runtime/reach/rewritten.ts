@@ -1,4 +1,4 @@
-// A loop that is only written in another way, such as a `map` that becomes a `for`, holds no new code.
+// A branch that is only written in another way, such as a `map` that becomes a `for`, holds no new code.
 import { tokensOf } from "../../code/source/text.ts"
 import type { Branch } from "./branches.ts"
 import type { Located } from "./units.ts"
@@ -6,6 +6,14 @@ import type { Located } from "./units.ts"
 interface Part extends Located {
   readonly branch: Branch
 }
+
+/** Code in a form that no formatter changes: with no braces around it, semicolons, last commas or kinds of quotes. */
+export const withoutStyle = (code: string): string =>
+  tokensOf(code)
+    .replace(/^(else )?\{ ?(.*?) ?\}$/s, "$1$2")
+    .replace(/ ?;| ,(?= [)\]}])/g, "")
+    .replace(/'([^'"$#\\]*)'/g, '"$1"')
+    .trim()
 
 const variablesOf = ({ file, unit }: Located) => {
   const uses = file.uses.filter(
@@ -23,14 +31,21 @@ const workOf = (part: Part, other: Part) => {
   // `({ id }) => id` is `(one) => one.id`.
   const members: ReadonlyArray<string> =
     /\(\s*(?:const |let )?\{([\w\s,]*)\}/.exec(header)?.[1]?.match(/\w+/g) ?? []
-  return tokensOf(body)
+  return withoutStyle(body)
     .replace(/(?<!\. )\b\w+\b(?! :)/g, (word) => {
       if (members.includes(word)) return `# . ${word}`
       return own.has(word) && !others.has(word) ? "#" : word
     })
-    .replace(/^[{ ]+|[;} ]+$/g, "")
+
     .replace(/^return |^# \. (?:add|Add|push|append) \( (.*) \)$/, "$1")
 }
 
-export const isRewritten = (old: Part, now: Part): boolean =>
-  old.branch.loop !== undefined && now.branch.loop !== undefined && workOf(old, now) === workOf(now, old)
+/** These mean one thing in a loop, and another in a callback. */
+const dependsOnForm = /\b(?:await|yield|break|continue|return)\b/
+
+export const isRewritten = (old: Part, now: Part): boolean => {
+  const [before, after] = [old.branch.loop, now.branch.loop]
+  if (!before || !after || workOf(old, now) !== workOf(now, old)) return false
+  const statement = before.isCallback ? after : before
+  return before.isCallback === after.isCallback || !dependsOnForm.test(statement.body)
+}

@@ -81,9 +81,14 @@ export const unprovenIn = ({
       "Send more, which neither fail nor only redirect",
     ),
     ...group(
-      "No call is known to have entered the branches and loops that lead to",
+      "Behind a branch or loop that no call is known to have entered",
       having("in a branch"),
-      "Start a span in each",
+      "Start a span there",
+    ),
+    ...group(
+      "Spans do not show which conditions and loops were entered in",
+      having("in a template's branch"),
+      "Check those pages yourself",
     ),
     ...group(
       "No call is known to reach",

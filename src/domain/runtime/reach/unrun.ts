@@ -3,10 +3,11 @@ import { failureOf, type Trace } from "../trace/model.ts"
 import { isWrite } from "../trace/statements.ts"
 import { type Caller, callersIn, type Code } from "./callers.ts"
 import type { Changed } from "./changed.ts"
-import { handlersBeside, renderersOf } from "./files.ts"
+import { handlersBeside } from "./files.ts"
 import { namedIn, takenIn } from "./named.ts"
 import { servedIn } from "./served.ts"
 import { routeTableOf, type WholeRoute } from "./table.ts"
+import { renderersOf } from "./templates.ts"
 import type { Located } from "./units.ts"
 
 export interface Head extends Code {
@@ -27,7 +28,7 @@ export interface Unrun {
   readonly changed: Changed
   /** All that leads to it, as far as the files show. */
   readonly reach: ReadonlyArray<Located>
-  readonly why: "in a branch" | "too few calls" | "not called" | "unknown"
+  readonly why: "in a branch" | "in a template's branch" | "too few calls" | "not called" | "unknown"
   /** A route that leads to it. */
   readonly route?: WholeRoute
   /** It is a value or a type that no function uses, so it has no more to run than its loading. */
@@ -93,7 +94,7 @@ export const unrunIn = (head: Head) => {
       const starts: ReadonlyArray<Caller> = isCode ? [changed] : renderersOf(changed, head.files)
       if (starts.some(isTaken) || reachOf(starts.filter(isSure), isSure).some(isProven))
         return !isCode && changed.hasBranch
-          ? { changed, reach: [], isOnlyLoaded: false, why: "in a branch" }
+          ? { changed, reach: [], isOnlyLoaded: false, why: "in a template's branch" }
           : []
       const reach = reachOf(starts)
       const isOnlyLoaded = isCode && reach.every(({ unit }) => !unit.runs && !mayBeUsed(unit))
