@@ -154,6 +154,9 @@ it.each([
   ],
   ["js", "all.map((one) => one.id)", "all.map(({ id }) => id)", true],
   ["py", "out = []\nfor one in all:\n    out.append(view(one))", "return [view(row) for row in all]", true],
+  ["js", "all.map((one) => { return one.id })", "all.map((one) => one.id)", true],
+  ["js", "all.map((one) => { return one.id })", "all.map((one) => { one.id })", false],
+  ["js", "all.map((one) => one.id)", "all.map((one) => { one.id })", false],
   ["js", "all.map((one) => one.id)", "all.map(({ ID }) => ID)", false],
   [
     "js",

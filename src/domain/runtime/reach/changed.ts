@@ -1,5 +1,4 @@
 // The code that a pull request changes.
-
 import { wordPattern } from "../../code/source/uses.ts"
 import { importBinding } from "../../review/impact/surroundings.ts"
 import { groupBy } from "../trace/model.ts"

@@ -36,16 +36,20 @@ const workOf = (part: Part, other: Part) => {
       if (members.includes(word)) return `# . ${word}`
       return own.has(word) && !others.has(word) ? "#" : word
     })
-
     .replace(/^return |^# \. (?:add|Add|push|append) \( (.*) \)$/, "$1")
 }
 
 /** These mean one thing in a loop, and another in a callback. */
 const dependsOnForm = /\b(?:await|yield|break|continue|return)\b/
 
+/** `=> id` is `{ return id }`, but not `{ id }`. */
+const givesValue = (body: string, isCallback = false) =>
+  /^\{?\s*return\b/.test(body) || (isCallback && !body.startsWith("{"))
+
 export const isRewritten = (old: Part, now: Part): boolean => {
   const [before, after] = [old.branch.loop, now.branch.loop]
   if (!before || !after || workOf(old, now) !== workOf(now, old)) return false
-  const statement = before.isCallback ? after : before
-  return before.isCallback === after.isCallback || !dependsOnForm.test(statement.body)
+  if (before.isCallback !== after.isCallback)
+    return !dependsOnForm.test((before.isCallback ? after : before).body)
+  return givesValue(before.body, before.isCallback) === givesValue(after.body, after.isCallback)
 }
