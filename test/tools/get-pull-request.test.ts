@@ -80,8 +80,10 @@ describe.each(platforms)("get_pull_request on %s", (platform) => {
     let waiting = 0
     // No part is answered until all five have been asked for.
     const run = () => (++waiting === 5 && resolve(), promise)
-    t.sandbox.inject({ match: /requests\/1\/\w|build-status|statuses/, times: 5, run })
+    t.sandbox.inject({ match: /requests\/1\/\w|\/diff\/|build-status/, times: 5, run })
     expect(await t.ok("get_pull_request", { pr })).not.toContain("Missing")
+    // Or a request that timed out, and was sent again, would count as the fifth.
+    expect(t.sandbox.sent(/1\/(?:comments|activities)/)).toHaveLength(1)
   })
 
   it("hands a diff that does not fit on to get_diff, and loses no line", async () => {

@@ -30,7 +30,10 @@ describe.each(platforms)("publish_runtime_report on %s", (platform) => {
 
     t.store.traces.clear()
     for (const module of ["shop", "shop-fixed"]) recordLists(t, module)
-    await t.ok("publish_runtime_report", { ...harmless, branch_module: "shop-fixed" })
+    // These calls do not hold the look-up that the pull request puts in a loop.
+    const fixed = { ...harmless, branch_module: "shop-fixed" }
+    const accept = /unrun-\w+/.exec(await t.ok("publish_runtime_report", fixed))
+    await t.ok("publish_runtime_report", { ...fixed, accept: [...accept] })
     expect(reportsOf(t.repo)).toMatchObject([{ result: "PASSED", annotations: [] }])
   })
 
