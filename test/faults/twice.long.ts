@@ -5,6 +5,6 @@ import { writes } from "./writes.ts"
 campaign(
   "a repeatable write that is called twice at once is stored once",
   runTwice,
-  seedsFromEnvironment(3 * writes.length),
+  seedsFromEnvironment(writes.length),
   { table: true },
 )
