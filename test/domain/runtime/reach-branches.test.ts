@@ -72,17 +72,12 @@ it.each([
   ["go", "if err != nil {\nc.JSON(500, nil)\nreturn\n}\nold()"],
   ["js", "db.find().then((rows) => old(rows))"],
   ["js", "db.query(sql, (err, rows) => { old() })"],
-  ["js", "for (const one of old()) { x() }"],
   ["js", "while (true) { old(); break }"],
   ["js", "do { old() } while (more)"],
   ["js", "old()?.save()"],
   ["js", "x(order?.total, old())"],
   ["js", "try { x() } catch (error) { return r.status(500).end() }\nold()"],
   ["py", "if not order:\n    raise Missing()\nold()"],
-  ["py", "return [x(one) for one in old()]"],
-  ["py", "for one in old():\n    x()"],
-  ["java", "for (A one : old()) { x(); }"],
-  ["kt", "for (one in old()) {\nx()\n}"],
   ["go", "for {\nold()\n}"],
   ["rb", "x while old"],
   ["kt", "when (old()) {\n1 -> x()\n}"],
@@ -112,6 +107,11 @@ it.each([
   ["rb", "all.each do |one|\nold\nend"],
   ["rb", "all.map { |one| old }"],
   ["rb", "old until done"],
+  ["js", "for (const one of old()) { x() }"],
+  ["py", "return [x(one) for one in old()]"],
+  ["py", "for one in old():\n    x()"],
+  ["java", "for (A one : old()) { x(); }"],
+  ["kt", "for (one in old()) {\nx()\n}"],
   ["rb", "all.each(&:old)"],
   ["js", "all.map(old)"],
   ["py", "return map(old, all)"],
@@ -140,6 +140,14 @@ it.each([
   expect(await whyNotAfter({ "a.js": handlers.js(old) }, handlers.js(now), ["GET /a"])).toEqual(why)
 })
 
+it.each([
+  ["js", "function all() { old() }", "for (const one of all()) x()"],
+  ["py", "def all():\n    old()", "return [x(one) for one in all()]"],
+  ["kt", "fun all() {\nold()\n}", "for (one in all()) {\nx()\n}"],
+])("knows that a function ran which gives a loop its items, in %s", async (language, all, body) => {
+  expect(await whyNot({ [`a.${language}`]: `${all}\n${handlers[language](body)}` }, "GET /a")).toEqual([])
+})
+
 it("does not know that a function ran which only a `map` is given", async () => {
   const sources = { "a.js": `function dto() { old() }\n${handlers.js("all().map(dto)")}` }
   expect(await whyNot(sources, "GET /a")).toEqual(["unknown"])
@@ -158,6 +166,11 @@ it.each([
   ["js", "all.map((one) => { return one.id })", "all.map((one) => { one.id })", false],
   ["js", "all.map((one) => one.id)", "all.map((one) => { one.id })", false],
   ["js", "all.map((one) => one.id)", "all.map(({ ID }) => ID)", false],
+  ["js", "for (const one of all) pay(one)", "for (const row of all) { pay(row) }", true],
+  ["js", "for (const one of all) pay(one)", "for (const one in all) pay(one)", false],
+  ["js", "for (const one of all) pay(one)", "for (const one of others) pay(one)", false],
+  ["js", "all.some(isPaid)", "all.every(isPaid)", false],
+  ["js", "all.some((one) => one.paid)", "all.every((one) => one.paid)", false],
   [
     "js",
     "for (const one of all) { await pay(one) }",

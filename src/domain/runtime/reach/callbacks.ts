@@ -64,6 +64,16 @@ export const callbacksIn = (
     .map((node) => callbackAt(node, code))
 }
 
+/** Without the arguments of calls that have ended. */
+const codeBefore = (code: string, at: number) =>
+  code.slice(Math.max(0, at - 500), at).replace(/\((?:[^()]|\([^()]*\))*\)/g, "")
+
+/** What the function at this place is passed to. Kotlin and Ruby write it after the call. */
+export const calleeAt = (code: string, at: number): string => {
+  const isBlock = /^(?:\{|do\b)/.test(code.slice(at, at + 3))
+  return (isBlock ? /(\w+)\s*$/ : /(\w+)\([^(]*$/).exec(codeBefore(code, at))?.[1] ?? ""
+}
+
 const runsAtOnce =
   /^(?:then\w*|finally|apply|also|let|use|run|with\w*|\w*transaction\w*|execute|\w*span|promise|handlerfunc|depends|security|respond_to|include)$/i
 
@@ -75,13 +85,12 @@ const takesErrorFirst = /^(?:async\s*)?(?:function\s*\w*)?\(\s*err(?:or)?\s*,[^,
  * `setTimeout` or a queue, nor by `map`, whose list may be empty. One that is returned is called by whoever asked for it.
  */
 export const isRunAt = (code: string, at: number): boolean => {
-  const before = code.slice(Math.max(0, at - 500), at).replace(/\((?:[^()]|\([^()]*\))*\)/g, "")
-  if (/(?:\b(?:return|defer|go) |=>\s*|@)[\w.]*$/.test(before)) return true
-  // Kotlin and Ruby write it after the call.
-  const start = code.slice(at, at + 100)
-  const isBlock = /^(?:\{|do\b)/.test(start)
-  const [, callee = ""] = (isBlock ? /(\w+)\s*$/ : /(\w+)\([^(]*$/).exec(before) ?? []
-  return runsAtOnce.test(callee) || (/^(?:find|query|exec)/.test(callee) && takesErrorFirst.test(start))
+  if (/(?:\b(?:return|defer|go) |=>\s*|@)[\w.]*$/.test(codeBefore(code, at))) return true
+  const callee = calleeAt(code, at)
+  return (
+    runsAtOnce.test(callee) ||
+    (/^(?:find|query|exec)/.test(callee) && takesErrorFirst.test(code.slice(at, at + 100)))
+  )
 }
 
 const perItem =

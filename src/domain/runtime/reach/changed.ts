@@ -81,13 +81,13 @@ const missingFrom = (others: ReadonlyArray<Part>, parts: ReadonlyArray<Part>) =>
   )
 }
 
-/** Those that are new or edited. One that only has another condition is not, nor is a loop in another form. */
+/** Those that are new or edited. An `if` that only has another condition is not, nor is a loop in another form. */
 const changedBranches = (old: CodeFile, now: CodeFile): ReadonlyArray<Caller> => {
   const [before, after] = [branchesOf(old), branchesOf(now)]
   const places = new Set(after.map(({ place }) => place))
   const gone = groupBy(missingFrom(after, before), ({ unit }) => nameOfUnit(unit))
   const standsFor = (one: Part) => (was: Part) =>
-    (was.text === one.text && !places.has(was.place)) || isRewritten(was, one)
+    one.branch.loop ? isRewritten(was, one) : was.text === one.text && !places.has(was.place)
   return missingFrom(before, after).filter((one) => !gone.get(nameOfUnit(one.unit))?.some(standsFor(one)))
 }
 

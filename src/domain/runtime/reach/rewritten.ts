@@ -24,19 +24,22 @@ const variablesOf = ({ file, unit }: Located) => {
   return new Set(uses.filter(({ name, binds }) => binds && read.has(name)).map(({ name }) => name))
 }
 
-/** What a loop does with each item. A variable that the other side does not have is written as `#`. */
-const workOf = (part: Part, other: Part) => {
+/** Where a loop's items come from, and what it does with each. A variable that the other side does not have is `#`. */
+const shapeOf = (part: Part, other: Part) => {
   const { header = "", body = "" } = part.branch.loop ?? {}
   const [own, others] = [variablesOf(part), variablesOf(other)]
+  const unnamed = (word: string) => (own.has(word) && !others.has(word) ? "#" : word)
   // `({ id }) => id` is `(one) => one.id`.
   const members: ReadonlyArray<string> =
     /\(\s*(?:const |let )?\{([\w\s,]*)\}/.exec(header)?.[1]?.match(/\w+/g) ?? []
-  return withoutStyle(body)
-    .replace(/(?<!\. )\b\w+\b(?! :)/g, (word) => {
-      if (members.includes(word)) return `# . ${word}`
-      return own.has(word) && !others.has(word) ? "#" : word
-    })
-    .replace(/^return |^# \. (?:add|Add|push|append) \( (.*) \)$/, "$1")
+  return {
+    items: withoutStyle(part.branch.condition)
+      .replace(/\w+/g, unnamed)
+      .replace(/[ ():]/g, ""),
+    work: withoutStyle(body)
+      .replace(/(?<!\. )\b\w+\b(?! :)/g, (word) => (members.includes(word) ? `# . ${word}` : unnamed(word)))
+      .replace(/^return |^# \. (?:add|Add|push|append) \( (.*) \)$/, "$1"),
+  }
 }
 
 /** These mean one thing in a loop, and another in a callback. */
@@ -48,8 +51,13 @@ const givesValue = (body: string, isCallback = false) =>
 
 export const isRewritten = (old: Part, now: Part): boolean => {
   const [before, after] = [old.branch.loop, now.branch.loop]
-  if (!before || !after || workOf(old, now) !== workOf(now, old)) return false
+  if (!before || !after) return false
+  const [was, is] = [shapeOf(old, now), shapeOf(now, old)]
+  if (was.work !== is.work) return false
   if (before.isCallback !== after.isCallback)
     return !dependsOnForm.test((before.isCallback ? after : before).body)
-  return givesValue(before.body, before.isCallback) === givesValue(after.body, after.isCallback)
+  return (
+    was.items === is.items &&
+    givesValue(before.body, before.isCallback) === givesValue(after.body, after.isCallback)
+  )
 }

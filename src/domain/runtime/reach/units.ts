@@ -8,7 +8,7 @@ import { joined } from "../../common/text.ts"
 import { typesWrittenFor } from "../../review/impact/receivers.ts"
 import { actionRoutes, annotatedRoutes } from "./annotations.ts"
 import { type Branch, branchesIn } from "./branches.ts"
-import { callbacksIn, isRunAt, referencesIn } from "./callbacks.ts"
+import { callbacksIn, calleeAt, isRunAt, referencesIn } from "./callbacks.ts"
 import { type Routing, routingIn } from "./routing.ts"
 
 /** A declaration, a callback, or a call that sets up routes. A function with no body is a `value`. */
@@ -146,7 +146,13 @@ export const codeFileOf = (syntax: Syntax): CodeFile => {
 
   // A lambda is a part of the function around it. But one that is handed to a framework may never be called.
   let drafts = inOrder([...declaredIn(syntax, file), ...routing])
-  const deferred = referencesIn(syntax, code).map((range): Branch => ({ ...range, condition: "callback" }))
+  const branchOf = ({ from, to }: SourceRange, bodyAt: number): Branch => ({
+    from,
+    to,
+    condition: calleeAt(code, from),
+    loop: { header: code.slice(from, bodyAt), body: code.slice(bodyAt, to), isCallback: true },
+  })
+  const deferred = referencesIn(syntax, code).map((range) => branchOf(range, range.from))
   for (const { hasOwnName, bodyAt, ...callback } of callbacks) {
     const [parent] = unitsAround(drafts, callback.from)
     const isLocal = parent?.kind === "function" && callback.declaration.owners.length === 0
@@ -156,10 +162,8 @@ export const codeFileOf = (syntax: Syntax): CodeFile => {
       drafts = inOrder([...drafts, { ...callback, kind: "function", isLocal }])
       continue
     }
-    const { from, to } = callback
-    const loop = { header: code.slice(from, bodyAt), body: code.slice(bodyAt, to), isCallback: true } as const
-    if (isInFunction(parent, callbacks, from) && !isRunAt(code, from))
-      deferred.push({ from, to, condition: "callback", loop })
+    if (isInFunction(parent, callbacks, callback.from) && !isRunAt(code, callback.from))
+      deferred.push(branchOf(callback, bodyAt))
   }
 
   const units = drafts.map((draft, at): Unit => {
