@@ -121,14 +121,7 @@ export const branchesIn = ({ root }: Syntax, code: string): ReadonlyArray<Branch
   return [
     ...nodes(choices).flatMap(armsOf),
     ...onFailure.map((node) => ({ ...rangeOf(node), condition: "catch" })),
-    ...nodes([...loops, ...comprehensions])
-      .flatMap((loop) => repeatedIn(loop, code))
-      .map(({ from, to, header }) => ({
-        from,
-        to,
-        condition: tokensOf(header),
-        loop: { header, body: code.slice(from, to) },
-      })),
+    ...nodes([...loops, ...comprehensions]).flatMap((loop) => repeatedIn(loop, code)),
     ...nodes(operations).flatMap(secondOperand),
     ...nodes([...defaults, "assert_statement"]).flatMap(onDemand),
     ...root.descendantsOfType(ifPresent).flatMap(callsAfter),

@@ -1,7 +1,7 @@
 // The parts of a loop that do not run when it has no items.
 import { rangeOf } from "../../code/source/declarations.ts"
 import type { Node } from "../../code/source/node.ts"
-import type { SourceRange } from "../../code/source/text.ts"
+import { type SourceRange, tokensOf } from "../../code/source/text.ts"
 
 export const loops = [
   ...["for", "for_statement", "for_in_statement", "enhanced_for_statement", "foreach_statement"],
@@ -18,13 +18,20 @@ export const comprehensions = [
 const endless = /^(?:for|while)[\s(;]*(?:true)?[\s):]*$/i
 
 /** `header` says where its items come from. */
-export const repeatedIn = (node: Node, code: string): ReadonlyArray<SourceRange & { header: string }> => {
+const branchOf = ({ from, to }: SourceRange, header: string, code: string) => ({
+  from,
+  to,
+  condition: tokensOf(header),
+  loop: { header, body: code.slice(from, to) },
+})
+
+export const repeatedIn = (node: Node, code: string) => {
   if (comprehensions.includes(node.type)) {
     const source = node.namedChildren.find(({ type }) => type === "for_in_clause" || type === "from_clause")
     const header = source?.text ?? ""
     return node.namedChildren
       .filter((one) => !source?.equals(one))
-      .map((one) => ({ ...rangeOf(one), header }))
+      .map((one) => branchOf(rangeOf(one), header, code))
   }
   // Kotlin gives the body no name.
   const body = node.childForFieldName("body") ?? node.namedChildren.at(-1)
@@ -32,5 +39,5 @@ export const repeatedIn = (node: Node, code: string): ReadonlyArray<SourceRange 
   const { startIndex: from } = node.childForFieldName("update") ?? node.childForFieldName("increment") ?? body
   const header = code.slice(node.startIndex, from)
   const to = node.childForFieldName("alternative")?.endIndex ?? body.endIndex
-  return endless.test(header) ? [] : [{ from, to, header }]
+  return endless.test(header) ? [] : [branchOf({ from, to }, header, code)]
 }

@@ -25,15 +25,14 @@ const variablesOf = ({ file, unit }: Located) => {
 }
 
 /** Where a loop's items come from, and what it does with each. A variable that the other side does not have is `#`. */
-const shapeOf = (part: Part, other: Part) => {
-  const { header = "", body = "" } = part.branch.loop ?? {}
-  const [own, others] = [variablesOf(part), variablesOf(other)]
+const shapeOf = ({ condition, loop }: Branch, own: ReadonlySet<string>, others: ReadonlySet<string>) => {
+  const { header = "", body = "" } = loop ?? {}
   const unnamed = (word: string) => (own.has(word) && !others.has(word) ? "#" : word)
   // `({ id }) => id` is `(one) => one.id`.
   const members: ReadonlyArray<string> =
     /\(\s*(?:const |let )?\{([\w\s,]*)\}/.exec(header)?.[1]?.match(/\w+/g) ?? []
   return {
-    items: withoutStyle(part.branch.condition)
+    items: withoutStyle(condition)
       .replace(/\w+/g, unnamed)
       .replace(/[ ():]/g, ""),
     work: withoutStyle(body)
@@ -52,7 +51,8 @@ const givesValue = (body: string, isCallback = false) =>
 export const isRewritten = (old: Part, now: Part): boolean => {
   const [before, after] = [old.branch.loop, now.branch.loop]
   if (!before || !after) return false
-  const [was, is] = [shapeOf(old, now), shapeOf(now, old)]
+  const [had, has] = [variablesOf(old), variablesOf(now)]
+  const [was, is] = [shapeOf(old.branch, had, has), shapeOf(now.branch, has, had)]
   if (was.work !== is.work) return false
   if (before.isCallback !== after.isCallback)
     return !dependsOnForm.test((before.isCallback ? after : before).body)

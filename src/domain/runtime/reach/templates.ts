@@ -30,10 +30,11 @@ const directive = new RegExp(directives.join("|"), "i")
 
 /** Templates are not parsed, so all that comes after a condition or a loop, or is in its tag, may be inside it. */
 export const editsBranch = ({ lines, added, sides }: FileEdit): boolean => {
-  const last = added.at(-1)?.line ?? Infinity
+  if (Either.isLeft(sides)) return true
+  const last = added.at(-1)?.line
+  if (last === undefined) return false
   const tagEnd = lines.find(({ line, text }) => line >= last && /[>}]\s*$/.test(text))?.line ?? last
-  const before = added.length > 0 ? lines.filter(({ line }) => line <= tagEnd) : []
-  return Either.isLeft(sides) || before.some(({ text }) => directive.test(text.slice(0, 2_000)))
+  return lines.some(({ line, text }) => line <= tagEnd && directive.test(text.slice(0, 2_000)))
 }
 
 export const renderersOf = (
